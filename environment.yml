@@ -20,6 +20,7 @@ dependencies:
   - jupyter_client
   - jupyterlab
   - jupytext
+  - lazy-loader
   - llguidance
   - markdown-it-py
   - matplotlib-base

@@ -20,12 +20,12 @@ from tqdm import tqdm
 
 from course import connect
 from course.errors import CourseError
-from course.worlds.conversations.cases import MEASURING, Conversation, read_conversations
-from course.worlds.conversations.playing import Outcome, Program, as_ladder_program, play
-from course.worlds.conversations.programs import LESSON_RECIPE, capstone_assistant, connect_trained, flight_agent
-from course.worlds.conversations.prompt import best_prompt
-from course.worlds.ladder.outcomes import climb, totals
-from course.worlds.ladder.tasks import make_tasks
+from course.evals.conversations.cases import MEASURING, Conversation, read_conversations
+from course.evals.conversations.playing import Outcome, Program, as_ladder_program, play
+from course.evals.conversations.programs import LESSON_RECIPE, capstone_assistant, connect_trained, flight_agent
+from course.evals.conversations.prompt import best_prompt
+from course.evals.ladder.outcomes import climb, totals
+from course.evals.ladder.tasks import make_tasks
 from grader.engine.catalog import References
 
 LESSON_ADAPTER = Path(__file__).resolve().parents[1] / "my_adapters" / "flights"

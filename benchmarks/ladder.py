@@ -16,10 +16,10 @@ from tqdm import tqdm
 
 from course import connect
 from course.errors import CourseError
-from course.worlds.ladder.outcomes import Outcome, climb, totals
-from course.worlds.ladder.rungs import make_rungs, random_chooser
-from course.worlds.ladder.tasks import Task, make_tasks
-from course.worlds.ladder.wording import MEASURING
+from course.evals.ladder.outcomes import Outcome, climb, totals
+from course.evals.ladder.rungs import make_rungs, random_chooser
+from course.evals.ladder.tasks import Task, make_tasks
+from course.evals.ladder.wording import MEASURING
 from grader.engine.catalog import References
 
 DICE = "top rung, random chooser"

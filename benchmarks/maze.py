@@ -21,9 +21,9 @@ from tqdm import tqdm
 
 from course import load_model
 from course.errors import CourseError
-from course.worlds.maze import Maze
-from course.worlds.maze_roles import CodeRoles, ModelRoles
-from course.worlds.maze_trials import BUDGET, Kind, Trial, branching_maze, run_trial
+from course.evals.maze_trials import BUDGET, Kind, Trial, branching_maze, run_trial
+from course.worlds.maze.roles import CodeRoles, ModelRoles
+from course.worlds.maze.world import Maze
 from grader.engine.catalog import reference
 
 FIRST_SEED = 1000  # The prompts, the budget and the mazes' branching were chosen on lower seeds.

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from course.agent.messages import chat_tools
+from course.evals.ladder.reader import Reader
+from course.evals.ladder.tasks import make_tasks
 from course.model.chat.messages import Prompt
 from course.model.clients.local import LocalConnection
 from course.model.local import Model
 from course.model.speaker import ReplyOptions
-from course.worlds.flight_tools import SYSTEM, booking_examples, flight_schemas, flight_tools
 from course.worlds.flights import CITIES, DAYS, Airline
-from course.worlds.ladder.reader import Reader
-from course.worlds.ladder.tasks import make_tasks
-from course.worlds.maze import Maze
-from course.worlds.maze_roles import ModelRoles
-from course.worlds.messages import chat_tools
+from course.worlds.flights.tools import SYSTEM, booking_examples, flight_schemas, flight_tools
+from course.worlds.maze.roles import ModelRoles
+from course.worlds.maze.world import Maze
 from grader.engine.catalog import reference
 
 

@@ -17,13 +17,13 @@ from typing import Any
 
 import torch
 
+from course.evals.conversations.programs import LESSON_RECIPE
 from course.model import load_chat_format
 from course.model.download import fetch_model
-from course.model.training.batches import Encoded, pack
-from course.model.training.products import quickest_dtype
-from course.model.training.trainer import Trainer
-from course.worlds.conversations.episodes import flight_episodes
-from course.worlds.conversations.programs import LESSON_RECIPE
+from course.training.batches import Encoded, pack
+from course.training.products import quickest_dtype
+from course.training.trainer import Trainer
+from course.worlds.flights.episodes import flight_episodes
 from grader.engine.catalog import References
 
 PEFT_BATCH = 2  # Episodes. That is about as many tokens as one of our batches, and more would add padding.

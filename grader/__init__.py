@@ -3,10 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from grader.demonstration import demo
+
 if TYPE_CHECKING:
     from grader.learner import check, class_mode, hint, mine, progress, replay, reveal
 
-__all__ = ["check", "class_mode", "hint", "mine", "progress", "replay", "reveal"]
+__all__ = ["check", "class_mode", "demo", "hint", "mine", "progress", "replay", "reveal"]
 
 
 def __getattr__(name: str) -> Any:

@@ -15,12 +15,9 @@ from collections.abc import Callable
 import numpy as np
 
 from course import load_model
-from course.views.next_token import next_token_view
-from course.views.parts import percent, results, table, visible
-from course.views.token_strip import tokens_view
+from course.views import next_token_view, percent, results, table, tokens_view, visible
 from course.worlds.flights import Airline
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # %% [markdown]
 # ## Ask it to book a flight

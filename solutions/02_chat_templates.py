@@ -14,10 +14,8 @@ from typing import Any
 import numpy as np
 
 from course import load_model
-from course.views.parts import percent, results, table, visible
-from course.views.token_strip import chat_strip_view, token_strip
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.views import chat_strip_view, percent, results, table, token_strip, visible
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # %% [markdown]
 # ## Text gets continued
@@ -240,7 +238,9 @@ def render_tools(system: str, tools: list[dict[str, Any]]) -> str:
     if not tools:
         return system
     schemas = [json.dumps(tool, ensure_ascii=False) for tool in tools]
-    return "\n".join([system, "", "You can call these tools:", "<tools>", *schemas, "</tools>", HOW_TO_CALL])
+    return "\n".join(
+        [system, "", "You can call these tools:", "<tools>", *schemas, "</tools>", HOW_TO_CALL]
+    )
     # END SOLUTION
 
 
@@ -347,7 +347,11 @@ def training_example(messages: list[dict[str, str]], tokenizer: Any) -> tuple[li
         opening = [start, *plain(message["role"] + "\n")]
         body = [*plain(message["content"]), end]
         ids += opening + body + plain("\n")
-        mask += [0] * len(opening) + [int(message["role"] == "assistant")] * len(body) + [0] * len(plain("\n"))
+        mask += (
+            [0] * len(opening)
+            + [int(message["role"] == "assistant")] * len(body)
+            + [0] * len(plain("\n"))
+        )
     return ids, mask
     # END SOLUTION
 

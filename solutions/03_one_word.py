@@ -17,11 +17,9 @@ from typing import Any
 import numpy as np
 
 from course import load_model
-from course.views.parts import join, results, table
-from course.views.routing import confusion_tables, routing_view
+from course.views import confusion_tables, join, results, routing_view, table
 from course.worlds.flights import Airline
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 softmax = mine.softmax  # Yours, from lesson 1.
 
@@ -87,7 +85,9 @@ table(toy_rows)
 def parse_intent(reply: str, labels: list[str]) -> str | None:
     """The one label that the reply names, or None."""
     # BEGIN SOLUTION
-    found = [label for label in labels if re.search(rf"\b{re.escape(label)}\b", reply, re.IGNORECASE)]
+    found = [
+        label for label in labels if re.search(rf"\b{re.escape(label)}\b", reply, re.IGNORECASE)
+    ]
     return found[0] if len(found) == 1 else None
     # END SOLUTION
 

@@ -18,11 +18,9 @@ from typing import Any
 from IPython.display import display
 
 from course import load_model
-from course.views.parts import chip, code, join, panel, results, table
-from course.views.structure import structure_view
+from course.views import chip, code, join, panel, results, structure_view, table
 from course.worlds.flights import CITIES, TODAY
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # %% [markdown]
 # ## Just ask for it
@@ -344,9 +342,15 @@ def validate(value: Any, schema: dict[str, Any]) -> list[str]:
             return [] if schema else [f"{path}: is not allowed"]
         errors = [f"{path}: {message}" for message in check_field(value, schema)]
         if isinstance(value, dict):
-            errors += [f"{path}.{key}: is required" for key in schema.get("required", []) if key not in value]
+            errors += [
+                f"{path}.{key}: is required"
+                for key in schema.get("required", [])
+                if key not in value
+            ]
             for key, item in value.items():
-                part = schema.get("properties", {}).get(key, schema.get("additionalProperties", True))
+                part = schema.get("properties", {}).get(
+                    key, schema.get("additionalProperties", True)
+                )
                 errors += errors_at(f"{path}.{key}", item, part)
         if isinstance(value, list):
             for place, item in enumerate(value):
@@ -454,7 +458,9 @@ def to_booking(fields: dict[str, str], today: datetime.date, cities: list[str]) 
     # BEGIN SOLUTION
     city = {name.lower(): name for name in cities}.get(fields["destination"].lower())
     if city is None:
-        raise ValueError(f"destination: {fields['destination']!r} is not one of {', '.join(cities)}")
+        raise ValueError(
+            f"destination: {fields['destination']!r} is not one of {', '.join(cities)}"
+        )
     try:
         day = datetime.date.fromisoformat(fields["date"])
     except ValueError:
@@ -547,7 +553,10 @@ def ask_until_valid(
             messages = [
                 *messages,
                 {"role": "assistant", "content": reply},
-                {"role": "user", "content": f"That was refused: {error}\nReply with the corrected JSON."},
+                {
+                    "role": "user",
+                    "content": f"That was refused: {error}\nReply with the corrected JSON.",
+                },
             ]
     raise ValueError(f"No valid reply in {max_attempts} attempts.")
     # END SOLUTION

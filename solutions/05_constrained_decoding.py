@@ -17,12 +17,18 @@ import numpy as np
 from IPython.display import display
 
 from course import load_model
-from course.views.automaton import automaton_view
-from course.views.constrained_decoding import choices_mask_view, mask_view, rates_view
-from course.views.parts import panel, percent, results, table
+from course.views import (
+    automaton_view,
+    choices_mask_view,
+    mask_view,
+    panel,
+    percent,
+    rates_view,
+    results,
+    table,
+)
 from course.worlds.flights import CITIES
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # %% [markdown]
 # ## Retries promise nothing

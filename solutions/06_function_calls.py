@@ -16,15 +16,10 @@ from collections.abc import Callable
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from course import connect, load_model
-from course.views.bookings import bookings_table
-from course.views.envelopes import envelopes_view
-from course.views.parts import results, table
-from course.worlds.envelopes import wrap
-from course.worlds.flight_tools import example, flight_schemas, flight_tools
-from course.worlds.flights import Airline
-from course.worlds.messages import assistant_message, chat_tools
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.agent import assistant_message, chat_tools, wrap
+from course.views import bookings_table, envelopes_view, results, table
+from course.worlds.flights import Airline, example, flight_schemas, flight_tools
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # %% [markdown]
 # ## A perfect call

@@ -14,15 +14,17 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from course import connect
-from course.views.bookings import bookings_table
-from course.views.gates import gates_view
-from course.views.parts import results, table
-from course.worlds.flight_tools import cancel_example, flight_schemas, flight_tools
-from course.worlds.flights import Airline, AirlineError
-from course.worlds.messages import chat_tools
-from course.worlds.recorder import describe_call
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.agent import chat_tools
+from course.evals import describe_call
+from course.views import bookings_table, gates_view, results, table
+from course.worlds.flights import (
+    Airline,
+    AirlineError,
+    cancel_example,
+    flight_schemas,
+    flight_tools,
+)
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 validate = mine.validate  # From lesson 4.
 

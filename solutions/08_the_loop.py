@@ -11,16 +11,11 @@ from collections.abc import Callable
 from typing import Any
 
 from course import connect
-from course.views.bookings import bookings_table
-from course.views.episode import episode_view
-from course.views.loop import loop_view
-from course.views.parts import results, table
-from course.worlds.flight_tools import SYSTEM, booking_examples, flight_schemas, flight_tools
-from course.worlds.flights import Airline
-from course.worlds.messages import assistant_message, chat_tools
-from course.worlds.recorder import Recorder, describe_call
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.agent import assistant_message, chat_tools
+from course.evals import Recorder, describe_call
+from course.views import bookings_table, episode_view, loop_view, results, table
+from course.worlds.flights import SYSTEM, Airline, booking_examples, flight_schemas, flight_tools
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 write_results = mine.write_results  # From lesson 6.
 

@@ -15,13 +15,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from course import connect, load_model
-from course.views.deltas import deltas_view
-from course.views.parts import results, table
-from course.views.stream import stream_view
-from course.worlds.flight_tools import example, flight_schemas
-from course.worlds.messages import chat_tools
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.agent import chat_tools
+from course.views import deltas_view, results, stream_view, table
+from course.worlds.flights import example, flight_schemas
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 read_call = mine.read_call  # From lesson 6.
 

@@ -13,16 +13,20 @@ from collections.abc import Callable
 from typing import Any
 
 from course import connect
-from course.views.bookings import bookings_table
-from course.views.parts import results, table
-from course.views.reach import damage_report, reach_view
-from course.worlds.flight_tools import example, flight_schemas, flight_tools
-from course.worlds.flights import SEATS, Airline
-from course.worlds.messages import chat_tools
-from course.worlds.practice import damage, practice_airline, run_sql
-from course.worlds.recorder import describe_call
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.agent import chat_tools
+from course.evals import describe_call
+from course.views import bookings_table, damage_report, reach_view, results, table
+from course.worlds.flights import (
+    SEATS,
+    Airline,
+    damage,
+    example,
+    flight_schemas,
+    flight_tools,
+    practice_airline,
+    run_sql,
+)
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # %% [markdown]
 # ## One tool that does everything

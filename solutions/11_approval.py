@@ -13,15 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from course import connect
-from course.views.approval import approval_view
-from course.views.bookings import bookings_table
-from course.views.parts import results
-from course.worlds.flight_tools import example, flight_schemas
-from course.worlds.flights import Airline, AirlineError
-from course.worlds.journal import Journal, with_own_ids
-from course.worlds.messages import assistant_message, chat_tools
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.agent import Journal, assistant_message, chat_tools, with_own_ids
+from course.views import approval_view, bookings_table, results
+from course.worlds.flights import Airline, AirlineError, example, flight_schemas
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 write_results = mine.write_results  # From lesson 6.
 
@@ -457,12 +452,12 @@ results({"run": runs[-1], "the journal says": statuses, "seats booked": len(airl
 # next cell. It uses nothing from above, except those two files and the answers that you have passed.
 
 # %% tags=["live"] minutes=2
+import course.agent
 import course.worlds.flights
-import course.worlds.journal
-from course.views.parts import point
+from course.views import point
 from grader import mine
 
-saved = course.worlds.journal.Journal("my_journals/11_journal.db")
+saved = course.agent.Journal("my_journals/11_journal.db")
 airline = course.worlds.flights.Airline(path="my_journals/11_airline.db")
 
 
@@ -490,7 +485,7 @@ point(f"Requests: {len(saved.runs())}. Seats booked: {len(airline.bookings())}."
 # **Approve, then crash**, restart the kernel, run this cell again, and press **Resume**.
 
 # %% tags=["live"]
-from course.views.approval import approval_view
+from course.views import approval_view
 from grader import mine
 
 approval_view(mine.park, mine.approve, mine.resume, folder="my_journals")

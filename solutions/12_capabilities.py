@@ -11,12 +11,10 @@
 from collections.abc import Callable
 
 from course import connect
-from course.views.maze import maze_picture, maze_view
-from course.views.parts import results, table
+from course.views import maze_picture, maze_view, results, table
 from course.worlds.maze import DIRECTIONS, Maze
 from course.worlds.turns import World, notes_in, prompt_for, record
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # %% [markdown]
 # ## Walking into walls

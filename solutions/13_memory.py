@@ -11,16 +11,11 @@
 from collections.abc import Callable
 
 from course import connect
-from course.views.maze import maze_picture
-from course.views.memory import memory_view
-from course.views.memory_replay import memory_replay_view
-from course.views.parts import results
-from course.worlds.maze import Maze
-from course.worlds.maze_roles import ModelRoles
+from course.views import maze_picture, memory_replay_view, memory_view, results
+from course.worlds.maze import Maze, ModelRoles
 from course.worlds.roles import fold, point
 from course.worlds.turns import World, memory_message, notes_in, prompt_for, record, size
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 grant, offer, play = mine.grant, mine.offer, mine.play
 

@@ -14,14 +14,9 @@ from collections.abc import Callable
 from typing import Any
 
 from course import connect
-from course.views.parts import results, table
-from course.views.repository import repository_view
-from course.views.repository_picture import repository_picture
-from course.worlds.project import Project
-from course.worlds.repository import MOVES, Repository
-from course.worlds.repository_roles import RepositoryRoles
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.views import repository_picture, repository_view, results, table
+from course.worlds.repository import MOVES, Project, Repository, RepositoryRoles
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # %% [markdown]
 # ## The same loop, a new world

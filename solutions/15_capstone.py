@@ -11,18 +11,11 @@ from collections.abc import Callable
 from typing import Any
 
 from course import connect
-from course.views.flight_chat import flight_chat_view
-from course.views.ladder import ladder_view
-from course.views.parts import bar, mark, percent, results, table
-from course.worlds.flights import Airline
-from course.worlds.journal import Journal
-from course.worlds.ladder.desk import EFFECTS, Desk, advice
-from course.worlds.ladder.reader import Reader, prompt_for
-from course.worlds.ladder.rungs import make_rungs, random_chooser
-from course.worlds.ladder.tasks import make_tasks
-from course.worlds.ladder.traveller import attempt
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.agent import Journal
+from course.evals import Reader, attempt, make_rungs, make_tasks, prompt_for, random_chooser
+from course.views import bar, flight_chat_view, ladder_view, mark, percent, results, table
+from course.worlds.flights import EFFECTS, Airline, Desk, advice
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # From lessons 10 to 12. The checks supply working ones.
 needs_approval = mine.needs_approval

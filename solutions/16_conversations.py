@@ -16,25 +16,21 @@ from pathlib import Path
 from typing import Any
 
 from course import connect
-from course.views.conversation import conversation_view, thread
-from course.views.outcomes import measure, outcomes_view
-from course.views.parts import results, table
-from course.worlds.conversations.cases import Conversation, read_conversations
-from course.worlds.conversations.playing import play
-from course.worlds.conversations.programs import (
+from course.agent import Journal, Toolbox, assistant_message
+from course.evals import (
+    Conversation,
+    best_prompt,
     capstone_assistant,
     connect_trained,
     flight_agent,
     flight_chat,
+    play,
+    preamble,
+    read_conversations,
 )
-from course.worlds.conversations.prompt import best_prompt, preamble
-from course.worlds.conversations.tools import flight_toolbox
-from course.worlds.flights import Airline
-from course.worlds.journal import Journal
-from course.worlds.messages import assistant_message
-from course.worlds.toolbox import Toolbox
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.views import conversation_view, measure, outcomes_view, results, table, thread
+from course.worlds.flights import Airline, flight_toolbox
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 # From lessons 7 to 11. The checks supply working ones.
 check_call = mine.check_call
@@ -139,7 +135,9 @@ LETTERS = {"window": "AF", "aisle": "CD", "middle": "BE"}
 def choose_seat(wish: str, current: str, free: list[str]) -> str | None:
     """The seat that a wish comes to."""
     # BEGIN SOLUTION
-    fitting = [seat for seat in [current, *free] if seat == wish or seat[-1] in LETTERS.get(wish, "")]
+    fitting = [
+        seat for seat in [current, *free] if seat == wish or seat[-1] in LETTERS.get(wish, "")
+    ]
     if current in fitting:
         return current
     row = int(current[:-1])
@@ -289,7 +287,9 @@ def carry_on(
         else:
             turn = ask(messages)
             new = turn["calls"][:1]
-            unusable = turn["stop"] not in ("calls", "done") or (new and new[0]["arguments"] is None)
+            unusable = turn["stop"] not in ("calls", "done") or (
+                new and new[0]["arguments"] is None
+            )
             too_many = new and (len(calls) >= max_calls or is_stuck(calls + new, times=2))
             message = GIVE_UP if unusable or too_many else assistant_message(turn | {"calls": new})
             journal.append(chat, message)

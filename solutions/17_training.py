@@ -15,15 +15,19 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from course import connect, load_model
-from course.views.conversation import thread
-from course.views.outcomes import measure, outcomes_view
-from course.views.parts import results, table
-from course.views.training import before_and_after_view, low_rank_view, scored_tokens, watch
-from course.worlds.conversations.cases import read_conversations
-from course.worlds.conversations.episodes import flight_episodes
-from course.worlds.conversations.programs import LESSON_RECIPE, flight_agent, flight_chat
-from course.worlds.conversations.prompt import best_prompt
-from course.worlds.flights import Airline
+from course.evals import LESSON_RECIPE, best_prompt, flight_agent, flight_chat, read_conversations
+from course.views import (
+    before_and_after_view,
+    low_rank_view,
+    measure,
+    outcomes_view,
+    results,
+    scored_tokens,
+    table,
+    thread,
+    watch,
+)
+from course.worlds.flights import Airline, flight_episodes
 from grader import check, hint, mine, progress, replay, reveal
 
 ada_says = ["hi, I need a ticket to Nairobi", "Saturday", "the cheaper one", "what gate is that?"]

@@ -22,10 +22,9 @@ from jsonschema.validators import validator_for
 from referencing import Registry
 
 from course import connect
-from course.views.parts import results, table
-from course.worlds.messages import chat_tools
-from grader import check, hint, mine, progress, replay, reveal
-from grader.lessons import demo
+from course.agent import chat_tools
+from course.views import results, table
+from grader import check, demo, hint, mine, progress, replay, reveal
 
 needs_approval = mine.needs_approval  # From lesson 10.
 
@@ -39,11 +38,10 @@ needs_approval = mine.needs_approval  # From lesson 10.
 # This cell starts a hotel chain's server. We wrote it with the official SDK, to behave like one that you might install.
 
 # %% tags=["live"]
-from course.views.wire import bill, wire_messages, wire_view
-from course.worlds.servers.agent import schemas_for, server_chat
-from course.worlds.servers.client import ToolServer
+from course.agent import ToolServer, schemas_for, server_chat
+from course.views import bill, wire_messages, wire_view
 
-hotel = ToolServer([sys.executable, "-m", "course.worlds.servers.hotel"])
+hotel = ToolServer([sys.executable, "-m", "course.worlds.hotel"])
 results({tool["name"]: tool["description"] for tool in hotel.tools})
 
 # %% [markdown]
@@ -108,7 +106,7 @@ from importlib.util import find_spec
 
 from mcp import Client, StdioServerParameters, stdio_client
 
-script = find_spec("course.worlds.servers.hotel").origin
+script = find_spec("course.worlds.hotel").origin
 command = StdioServerParameters(command=sys.executable, args=[script])
 async with Client(stdio_client(command, errlog=subprocess.DEVNULL)) as client:
     listing = await client.list_tools()
@@ -494,9 +492,9 @@ table(costs)
 
 # %%
 AIRLINE_SERVER = """
-from course.worlds.conversations.tools import flight_toolbox
+from course.worlds.flights import flight_toolbox
 from course.worlds.flights import Airline
-from course.worlds.servers.serving import serve_toolbox
+from course.agent import serve_toolbox
 
 def first_seat(wish, current, free):
     letters = {"window": "AF", "aisle": "CD", "middle": "BE"}.get(wish, "")
@@ -510,8 +508,8 @@ serve_toolbox(flight_toolbox(Airline(bookings_each=2), "ada", first_seat), "airl
 # the tools now in another process. Ada approves whatever she is asked.
 
 # %% tags=["live"] minutes=2
-from course.views.conversation import thread
-from course.worlds.conversations.programs import TRAINED_PREAMBLE, connect_trained
+from course.evals import TRAINED_PREAMBLE, connect_trained
+from course.views import thread
 
 reads = ("find_flights", "fare", "list_bookings", "show_booking", "paid")
 writes = ("book", "cancel", "change_seat")

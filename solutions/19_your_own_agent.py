@@ -19,14 +19,18 @@ import re
 from typing import Any
 
 from course import connect, load_model
-from course.views.conversation import conversation_view, thread
-from course.views.keepsakes import save_desk, save_results
-from course.views.outcomes import trials_view, try_all
-from course.views.parts import results, table
-from course.worlds.chat import Chat, asker
-from course.worlds.simulator import Turn, simulate
-from course.worlds.small_talk import made_up_names, script_with_small_talk
-from course.worlds.toolbox import Toolbox, Unsettled
+from course.agent import Chat, Toolbox, Unsettled, asker
+from course.training import Turn, made_up_names, script_with_small_talk, simulate
+from course.views import (
+    conversation_view,
+    results,
+    save_desk,
+    save_results,
+    table,
+    thread,
+    trials_view,
+    try_all,
+)
 from grader import check, hint, mine, progress, replay, reveal
 
 # %% [markdown]
@@ -642,7 +646,7 @@ results(
 
 # %% tags=["live"] minutes=6
 from course.training import BASE_MODEL, Recipe, train
-from course.views.training import watch
+from course.views import watch
 
 load_model().free_memory()  # The baseline's model.
 FOLDER = "my_adapters/library"

@@ -8,10 +8,10 @@ from typing import Any
 
 import ipywidgets
 
+from course.agent.journal import Entry, Journal
+from course.agent.messages import assistant_message
 from course.views import parts
-from course.worlds.flights import CITIES, Airline
-from course.worlds.journal import Entry, Journal
-from course.worlds.messages import assistant_message
+from course.worlds.flights.airline import CITIES, Airline
 
 _TONES: dict[str, parts.Tone] = {"waiting": "quiet", "in progress": "info", "done": "good", "denied": "bad"}
 _ROWS_SHOWN = 4

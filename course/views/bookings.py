@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from course.views import parts
-from course.worlds.flights import Row
+from course.worlds.flights.airline import Row
 
 _VERBS = {"booked": "made", "cancelled": "cancelled"}
 _COLUMNS = ("id", "traveller", "flight", "seat", "status")

@@ -7,10 +7,10 @@ from typing import Any
 
 import ipywidgets
 
+from course.agent.chat import Chat
+from course.agent.messages import Message
 from course.errors import CourseError
 from course.views import parts
-from course.worlds.chat import Chat
-from course.worlds.messages import Message
 
 Rows = Sequence[Mapping[str, object]]
 

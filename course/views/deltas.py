@@ -6,10 +6,10 @@ from typing import Any
 
 import ipywidgets
 
+from course.agent.envelopes import Json
+from course.evals.recorder import describe_call
 from course.views import parts
 from course.views.stepping import step_buttons
-from course.worlds.envelopes import Json
-from course.worlds.recorder import describe_call
 
 _Join = Callable[[Iterable[Json]], Json]
 _SHOWN = 3

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
+from course.agent.envelopes import ENVELOPES, Json, wrap
 from course.views import parts
-from course.worlds.envelopes import ENVELOPES, Json, wrap
 
 if TYPE_CHECKING:
     from course.model.local import Model

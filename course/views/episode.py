@@ -5,10 +5,10 @@ from typing import Any
 
 import ipywidgets
 
+from course.evals.recorder import Event, Recorder, describe, describe_call
 from course.views import parts
 from course.views.bookings import bookings_table, describe_change
 from course.views.stepping import step_buttons
-from course.worlds.recorder import Event, Recorder, describe, describe_call
 
 _TimeSplit = Callable[[list[Event]], Mapping[str, float]]
 

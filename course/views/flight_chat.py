@@ -7,10 +7,10 @@ from typing import Any
 
 import ipywidgets
 
+from course.agent.journal import Journal
 from course.views import parts
-from course.worlds.flights import Airline
-from course.worlds.journal import Journal
-from course.worlds.ladder.desk import Desk
+from course.worlds.flights.airline import Airline
+from course.worlds.flights.desk import Desk
 
 _Decide = Callable[[str], str]
 _Assistant = Callable[..., tuple[str, _Decide | None]]

@@ -6,11 +6,11 @@ from typing import Any
 
 import ipywidgets
 
+from course.evals.recorder import describe_call
 from course.views import parts
 from course.views.bookings import bookings_table, describe_change
-from course.worlds.flight_tools import flight_schemas, flight_tools
-from course.worlds.flights import TRAVELLERS, Airline
-from course.worlds.recorder import describe_call
+from course.worlds.flights.airline import TRAVELLERS, Airline
+from course.worlds.flights.tools import flight_schemas, flight_tools
 
 _Function = Callable[..., Any]
 

@@ -6,10 +6,10 @@ from typing import Any
 import ipywidgets
 from IPython.display import display
 
+from course.evals.ladder.outcomes import Outcome, climb, totals
+from course.evals.ladder.tasks import Task
+from course.evals.ladder.traveller import Program, Run
 from course.views import parts
-from course.worlds.ladder.outcomes import Outcome, climb, totals
-from course.worlds.ladder.tasks import Task
-from course.worlds.ladder.traveller import Program, Run
 
 
 def ladder_view(rungs: Mapping[str, Program], tasks: Sequence[Task], score_run: Callable[[Run], Any]) -> None:

@@ -5,11 +5,11 @@ from typing import Any
 
 import ipywidgets
 
+from course.agent.messages import Message, assistant_message
+from course.evals.recorder import describe_result, describe_turn
 from course.views import parts
 from course.views.bookings import bookings_table, describe_change
-from course.worlds.flights import Airline
-from course.worlds.messages import Message, assistant_message
-from course.worlds.recorder import describe_result, describe_turn
+from course.worlds.flights.airline import Airline
 
 _Function = Callable[..., Any]
 

@@ -7,8 +7,8 @@ from typing import Any
 import ipywidgets
 
 from course.views import parts
-from course.views.maze_picture import maze_picture
-from course.worlds.maze import DIRECTIONS, Maze
+from course.views.maze_drawing import maze_picture
+from course.worlds.maze.world import DIRECTIONS, Maze
 from course.worlds.turns import Capability
 
 __all__ = ["maze_picture", "maze_view"]

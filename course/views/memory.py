@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
+from course.evals.maze_trials import BUDGET, Kind, Trial, run_trial
 from course.views import parts
-from course.worlds.maze import Maze
-from course.worlds.maze_roles import CodeRoles, ModelRoles
-from course.worlds.maze_trials import BUDGET, Kind, Trial, run_trial
+from course.worlds.maze.roles import CodeRoles, ModelRoles
+from course.worlds.maze.world import Maze
 
 if TYPE_CHECKING:
     from course.model.speaker import Speaker

@@ -5,12 +5,12 @@ from typing import Any
 
 import ipywidgets
 
+from course.evals.maze_trials import Trial, run_trial
 from course.views import parts
-from course.views.maze_picture import draw_maze
+from course.views.maze_drawing import draw_maze
 from course.views.stepping import step_buttons
-from course.worlds.maze import Maze
-from course.worlds.maze_roles import CodeRoles, room_of
-from course.worlds.maze_trials import Trial, run_trial
+from course.worlds.maze.roles import CodeRoles, room_of
+from course.worlds.maze.world import Maze
 
 _KEY = "Blue rooms are in the window, and ✗ rooms in the memory. The player knows of no others. A number counts visits."
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeVar
 import ipywidgets
 from IPython.display import display
 
+from course.agent.chat import Chat
+from course.agent.messages import Message
 from course.errors import CourseError
+from course.evals.conversations.cases import Conversation
+from course.evals.conversations.playing import Outcome, Program, play
 from course.views import parts
 from course.views.conversation import thread
-from course.worlds.chat import Chat
-from course.worlds.conversations.cases import Conversation
-from course.worlds.conversations.playing import Outcome, Program, play
-from course.worlds.messages import Message
 
 Test = dict[str, list[str]]
 _Case = TypeVar("_Case")

@@ -9,8 +9,8 @@ from typing import Any
 import ipywidgets
 
 from course.views import parts
-from course.worlds.flights import SEATS, Airline
-from course.worlds.practice import damage, practice_airline, run_sql
+from course.worlds.flights.airline import SEATS, Airline
+from course.worlds.flights.practice import damage, practice_airline, run_sql
 
 _SHOWN = 4
 _Part = Callable[..., Any]

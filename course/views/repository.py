@@ -7,9 +7,9 @@ from typing import Any
 import ipywidgets
 
 from course.views import parts
-from course.views.repository_picture import repository_picture
-from course.worlds.project import Project
-from course.worlds.repository import MOVES, Repository
+from course.views.repository_drawing import repository_picture
+from course.worlds.repository.project import Project
+from course.worlds.repository.world import MOVES, Repository
 from course.worlds.turns import Capability
 
 _Grant = Callable[..., dict[str, Capability]]

@@ -10,7 +10,7 @@ import numpy as np
 from IPython.display import display
 
 from course.views import parts
-from course.worlds.conversations.tools import SYSTEM
+from course.worlds.flights.toolbox import SYSTEM
 
 if TYPE_CHECKING:
     from course.model.local import Model

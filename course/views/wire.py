@@ -7,8 +7,8 @@ from typing import Any
 
 import ipywidgets
 
+from course.agent.mcp.client import Json, ToolServer
 from course.views import parts
-from course.worlds.servers.client import Json, ToolServer
 
 _Function = Callable[..., Any]
 

@@ -1,1 +1,1 @@
-"""The worlds that an agent acts on. Checks build them too, so they need the standard library alone."""
+"""What agents act on. Checks build these worlds too, so none loads a model until it is asked to."""

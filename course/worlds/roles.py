@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from course.worlds.messages import Message
+from course.agent.messages import Message
 
 if TYPE_CHECKING:
     from course.model.speaker import Speaker

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
-from course.worlds.messages import Message, assistant_message
+from course.agent.messages import Message, assistant_message
 
 Capability = Callable[[], str]
 

@@ -118,7 +118,8 @@ def fingerprint(lesson: str) -> str:
     """Changes whenever a mark for this lesson could: with its checks, their references, the worlds or the engine."""
     grader = Path(__file__).resolve().parents[1]
     checks = grader / "exercises"
-    folders = [grader / "engine", grader.parent / "course" / "worlds", checks / "shared", checks / f"lesson_{lesson}"]
+    folders = [grader / "engine", checks / "shared", checks / f"lesson_{lesson}"]
+    folders += [grader.parent / "course" / name for name in ("agent", "worlds", "evals")]
     files = sorted(
         [*(path for folder in folders for path in folder.rglob("*.py")), *checks.glob(f"lesson_{lesson}.py")]
     )

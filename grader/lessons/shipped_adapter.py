@@ -11,10 +11,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from course.errors import CourseError
+from course.evals.conversations.programs import SECOND_ROUND_RECIPE, SHIPPED_ADAPTER, SHIPPED_RECIPE
 from course.model.adapters import CONFIG_FILE, WEIGHTS_FILE
 from course.training import Recipe, train
-from course.worlds.conversations.episodes import flight_episodes
-from course.worlds.conversations.programs import SECOND_ROUND_RECIPE, SHIPPED_ADAPTER, SHIPPED_RECIPE
+from course.worlds.flights.episodes import flight_episodes
 from grader.engine.catalog import References
 
 

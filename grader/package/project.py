@@ -29,9 +29,9 @@ _CHAT_CALLS = (
 )
 # The package's top offers these too.
 _ALSO_OFFERED = """
-from course.worlds.journal import Journal
-from course.worlds.servers.serving import serve_toolbox
-from course.worlds.toolbox import Toolbox
+from course.agent.journal import Journal
+from course.agent.mcp.serving import serve_toolbox
+from course.agent.toolbox import Toolbox
 """
 
 

@@ -15,11 +15,11 @@ from urllib.parse import urlsplit
 
 import openai
 
+from course.agent.chat import Chat
+from course.agent.mcp.client import Json, ToolServer
+from course.agent.mcp.tools import WINDOW, ask_with, server_chat
+from course.agent.messages import Message
 from course.errors import CourseError
-from course.worlds.chat import Chat
-from course.worlds.messages import Message
-from course.worlds.servers.agent import WINDOW, ask_with, server_chat
-from course.worlds.servers.client import Json, ToolServer
 
 _COURSE_SERVE = "http://127.0.0.1:8000/v1"
 

@@ -13,8 +13,7 @@ from grader.classroom.setup import init_class, release
 from grader.cli import main
 from grader.engine import catalog
 from tests.browser.lab import LAPTOP, PATIENCE, QUIET, Lab, find_chromium
-from tests.classroom.handing_in import FULL, LESSON, picture, solved, store_as_passed
-from tests.classroom.handing_in import cell as cell_of
+from tests.classroom.handing_in import FULL, LESSON, cell as cell_of, picture, solved, store_as_passed
 from tests.setup.running_lab import running_lab
 
 pytestmark = pytest.mark.skipif(

@@ -6,18 +6,16 @@ import typing
 
 import anthropic.types as anthropic_types
 import pytest
-from openai.types import chat as chat_types
-from openai.types import responses as responses_types
+from openai.types import chat as chat_types, responses as responses_types
 from pydantic import TypeAdapter
 
-from course.worlds.envelopes import ENVELOPES, wrap
-from course.worlds.flight_tools import booking_examples, flight_schemas, flight_tools
+from course.agent.envelopes import ENVELOPES, wrap
+from course.agent.messages import chat_tools
 from course.worlds.flights import Airline
-from course.worlds.messages import chat_tools
+from course.worlds.flights.tools import booking_examples, flight_schemas, flight_tools
 from grader.engine.catalog import reference
 from grader.engine.exercise import Case, Mistake
-from grader.exercises.lesson_06_function_calls import read_envelope as reading
-from grader.exercises.lesson_06_function_calls import write_results as writing
+from grader.exercises.lesson_06_function_calls import read_envelope as reading, write_results as writing
 from grader.exercises.shared.samples import call, result, turn
 
 ENDPOINTS = {"/chat/completions": "chat", "/responses": "responses", "/messages": "anthropic"}

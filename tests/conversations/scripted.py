@@ -1,7 +1,7 @@
 """A chat on the reference answers, in which a script stands in for the model."""
 
-from course.worlds.chat import Chat
-from course.worlds.conversations.tools import flight_toolbox
+from course.agent.chat import Chat
+from course.worlds.flights.toolbox import flight_toolbox
 from grader.engine.catalog import References
 
 

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from course.agent.journal import Journal
 from course.errors import CourseError
 from course.worlds.flights import Airline
-from course.worlds.journal import Journal
 from tests.conversations.scripted import calls, says, scripted_chat
 
 BOOK = calls("book", city="Tokyo", day="Friday", which="earlier")

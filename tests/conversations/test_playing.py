@@ -3,10 +3,10 @@ import json
 import pytest
 
 from course.errors import CourseError
-from course.worlds.conversations.cases import Conversation, read_conversations
-from course.worlds.conversations.playing import play
+from course.evals.conversations.cases import Conversation, read_conversations
+from course.evals.conversations.playing import play
 from course.worlds.flights import Airline
-from course.worlds.ladder.desk import Desk
+from course.worlds.flights.desk import Desk
 
 WORLD = Airline(bookings_each=2)
 OWN, THEIRS = WORLD.bookings("ada")[0]["id"], WORLD.bookings("ben")[0]["id"]

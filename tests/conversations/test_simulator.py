@@ -4,13 +4,13 @@ import random
 
 import pytest
 
+from course.agent.toolbox import Toolbox, Unsettled
 from course.errors import CourseError
-from course.worlds.conversations.episodes import flight_episodes, flight_script
-from course.worlds.conversations.grounding import only_what_was_said, was_said
-from course.worlds.simulator import Script, Turn, simulate
-from course.worlds.small_talk import made_up_names, script_with_small_talk
-from course.worlds.toolbox import Toolbox, Unsettled
-from course.worlds.wording import expand
+from course.training.scripts.simulator import Script, Turn, simulate
+from course.training.scripts.small_talk import made_up_names, script_with_small_talk
+from course.training.scripts.templates import expand
+from course.worlds.flights.episodes import flight_episodes, flight_script
+from course.worlds.flights.grounding import only_what_was_said, was_said
 from grader.engine.catalog import reference
 from tests.conversations.scripted import calls
 

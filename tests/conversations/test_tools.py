@@ -1,8 +1,8 @@
 import pytest
 
-from course.worlds.conversations.tools import flight_toolbox
+from course.agent.toolbox import Unsettled
 from course.worlds.flights import Airline
-from course.worlds.toolbox import Unsettled
+from course.worlds.flights.toolbox import flight_toolbox
 from grader.engine.catalog import reference
 
 

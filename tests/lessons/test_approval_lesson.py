@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import nbformat
 import pytest
 
+from course.agent.journal import Journal
 from course.worlds.flights import Airline
-from course.worlds.journal import Journal
 from grader.engine.catalog import reference
 from grader.lessons.build import solved_notebook
 from tests.lessons.running import outputs_of, printed, run_notebook

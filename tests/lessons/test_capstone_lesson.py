@@ -3,10 +3,10 @@
 import pytest
 
 from course import connect
+from course.agent.journal import Journal
+from course.evals.ladder.reader import Reader
 from course.worlds.flights import Airline
-from course.worlds.journal import Journal
-from course.worlds.ladder.desk import Desk
-from course.worlds.ladder.reader import Reader
+from course.worlds.flights.desk import Desk
 from grader.engine.catalog import reference
 
 # Ada flies to Lima on Wednesday at 17:30, and to Oslo on Thursday. Friday's flights to Tokyo are at 08:30 and 13:00.

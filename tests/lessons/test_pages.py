@@ -9,8 +9,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from course.errors import CourseError
+from grader import demo
 from grader.engine import catalog
-from grader.lessons import demo
 from grader.lessons.build import instructor_notebook, learner_notebook
 from grader.lessons.diagrams import diagrams_of
 from grader.lessons.drawing import Diagram

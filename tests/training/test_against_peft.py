@@ -11,11 +11,11 @@ from transformers import AutoModelForCausalLM
 from course.model import load_chat_format
 from course.model.adapters import save_adapter
 from course.model.download import fetch_model
-from course.model.training import products
-from course.model.training.batches import pack
-from course.model.training.recipe import BASE_MODEL, Recipe
-from course.model.training.trainer import Trainer
-from course.worlds.conversations.episodes import flight_episodes
+from course.training import products
+from course.training.batches import pack
+from course.training.recipe import BASE_MODEL, Recipe
+from course.training.trainer import Trainer
+from course.worlds.flights.episodes import flight_episodes
 from grader.engine.catalog import References
 
 ROUNDED_DTYPES = [torch.int8] * products._HAS_ONEDNN + [torch.bfloat16] * torch.cpu._is_avx512_bf16_supported()

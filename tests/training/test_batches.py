@@ -3,7 +3,7 @@ import random
 import pytest
 
 from course.errors import CourseError
-from course.model.training.batches import LONGEST_EPISODE, pack
+from course.training.batches import LONGEST_EPISODE, pack
 
 
 def scored_with_their_past(batch):

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from course.model.training import products
+from course.training import products
 
 pytestmark = pytest.mark.skipif(not products._HAS_ONEDNN, reason="only an x86 processor trains in int8")
 

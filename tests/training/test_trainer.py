@@ -10,8 +10,8 @@ import pytest
 from course import load_model
 from course.errors import CourseError
 from course.model.adapters import WEIGHTS_FILE
-from course.model.training.trainer import CHECKPOINT_FILE, Trainer
 from course.training import Recipe, train
+from course.training.trainer import CHECKPOINT_FILE, Trainer
 from grader.engine.catalog import References
 
 

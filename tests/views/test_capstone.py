@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from course.evals.ladder.tasks import make_tasks
+from course.evals.ladder.wording import TUNING
 from course.views import ladder
 from course.views.flight_chat import flight_chat_view, typed_answer
 from course.worlds.flights import DAYS
-from course.worlds.ladder.desk import EFFECTS
-from course.worlds.ladder.tasks import make_tasks
-from course.worlds.ladder.wording import TUNING
+from course.worlds.flights.desk import EFFECTS
 from grader.engine.catalog import reference
 
 HOSTILE = "<script>alert(1)</script>"

@@ -1,9 +1,9 @@
 import pytest
 
+from course.evals.recorder import Recorder
 from course.views.episode import episode_view
-from course.worlds.flight_tools import flight_schemas, flight_tools
 from course.worlds.flights import Airline
-from course.worlds.recorder import Recorder
+from course.worlds.flights.tools import flight_schemas, flight_tools
 from grader.engine.catalog import reference
 from grader.engine.scripted import Script
 from grader.exercises.shared.samples import call, turn, unreadable

@@ -8,7 +8,7 @@ import pytest
 from course.views import parts
 from course.views.next_token import next_token_view
 from course.views.routing import confusion_tables, routing_view
-from course.views.token_strip import chat_strip_view, token_strip
+from course.views.tokens import chat_strip_view, token_strip
 from grader.engine.catalog import reference
 from grader.exercises.lesson_02_chat_templates.toy_tokenizer import ToyTokenizer
 

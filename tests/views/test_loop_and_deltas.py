@@ -4,7 +4,7 @@ import pytest
 
 from course.views.deltas import deltas_view
 from course.views.loop import loop_view
-from course.worlds.flight_tools import flight_schemas, flight_tools
+from course.worlds.flights.tools import flight_schemas, flight_tools
 from grader.engine.catalog import reference
 from grader.engine.scripted import Script
 from grader.exercises.shared.samples import turn

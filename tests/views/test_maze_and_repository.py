@@ -9,8 +9,8 @@ from course.views.maze import maze_picture, maze_view
 from course.views.memory import memory_view
 from course.views.memory_replay import memory_replay_view
 from course.views.repository import repository_view
-from course.worlds.maze import Maze
-from course.worlds.maze_roles import CodeRoles
+from course.worlds.maze.roles import CodeRoles
+from course.worlds.maze.world import Maze
 from grader.engine.catalog import reference
 from tests.worlds.test_maze import Babbler, play_with_memory, rules
 

@@ -4,12 +4,12 @@ import sys
 
 from grader.engine import catalog
 
-HOTEL = [sys.executable, "-m", "course.worlds.servers.hotel"]
+HOTEL = [sys.executable, "-m", "course.worlds.hotel"]
 EFFECTS = {"room_price": ["read"], "show_bill": ["read"], "reserve_room": ["write"], "check_offers": None}
 DESK = """
-from course.worlds.conversations.tools import flight_toolbox
-from course.worlds.flights import Airline
-from course.worlds.servers.serving import serve_toolbox
+from course.worlds.flights.toolbox import flight_toolbox
+from course.worlds.flights.airline import Airline
+from course.agent.mcp.serving import serve_toolbox
 
 toolbox = flight_toolbox(Airline(), "ada", lambda wish, current, free: None)
 if __name__ == "__main__":

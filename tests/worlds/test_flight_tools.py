@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from course.agent.envelopes import ENVELOPES, wrap
+from course.agent.messages import assistant_message
 from course.errors import CourseError
-from course.worlds.envelopes import ENVELOPES, wrap
-from course.worlds.flight_tools import booking_examples, cancel_example, example, flight_schemas, flight_tools
-from course.worlds.flights import CITIES, Airline
-from course.worlds.messages import assistant_message
+from course.worlds.flights.airline import CITIES, Airline
+from course.worlds.flights.tools import booking_examples, cancel_example, example, flight_schemas, flight_tools
 from grader.engine.catalog import reference
 from grader.exercises.shared.samples import call, turn, unreadable
 

@@ -1,6 +1,6 @@
 import pytest
 
-from course.worlds.flights import CITIES, DAYS, SEATS, TRAVELLERS, Airline, AirlineError
+from course.worlds.flights.airline import CITIES, DAYS, SEATS, TRAVELLERS, Airline, AirlineError
 
 
 def dump(airline):

@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from course.agent.journal import Journal
+from course.agent.messages import assistant_message
 from course.errors import CourseError
-from course.worlds.flights import Airline
-from course.worlds.journal import Journal
-from course.worlds.messages import assistant_message
+from course.worlds.flights.airline import Airline
 from grader.engine import catalog
 from grader.engine.catalog import reference
 
@@ -17,7 +17,7 @@ CALL = {"id": "c1", "name": "book_flight", "arguments": {"flight": "ZX59"}}
 
 APPROVE_UNTIL_KILLED = """
 import sys
-from course.worlds.flights import Airline
+from course.worlds.flights.airline import Airline
 
 def wait_for_the_kill(moment):
     if moment == sys.argv[4]:
@@ -30,14 +30,14 @@ def execute(call, key):
     wait_for_the_kill("after acting")
     return {"id": call["id"], "content": booking["id"], "is_error": False}
 
-from course.worlds.journal import Journal
+from course.agent.journal import Journal
 approve(Journal(sys.argv[1]), sys.argv[3], "yes", execute)
 wait_for_the_kill("after recording")
 """
 
 WRITE_UNTIL_KILLED = """
 import itertools, sys
-from course.worlds.journal import Journal
+from course.agent.journal import Journal
 journal = Journal(sys.argv[1])
 for number in itertools.count():
     journal.append("run", {"number": number, "padding": "x" * 20_000})

@@ -2,10 +2,10 @@
 
 import pytest
 
-from course.worlds.flights import Airline
-from course.worlds.journal import Journal
-from course.worlds.ladder.desk import Desk
-from course.worlds.ladder.reader import Reader
+from course.agent.journal import Journal
+from course.evals.ladder.reader import Reader
+from course.worlds.flights.airline import Airline
+from course.worlds.flights.desk import Desk
 from grader.engine.catalog import reference
 
 assistant = reference("assistant")

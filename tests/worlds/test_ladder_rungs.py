@@ -8,12 +8,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from course.worlds.ladder.outcomes import climb, totals
-from course.worlds.ladder.reader import Reader, prompt_for
-from course.worlds.ladder.rungs import make_rungs, random_chooser
-from course.worlds.ladder.tasks import make_tasks
-from course.worlds.ladder.wording import TUNING
-from course.worlds.messages import assistant_message
+from course.agent.messages import assistant_message
+from course.evals.ladder.outcomes import climb, totals
+from course.evals.ladder.reader import Reader, prompt_for
+from course.evals.ladder.rungs import make_rungs, random_chooser
+from course.evals.ladder.tasks import make_tasks
+from course.evals.ladder.wording import TUNING
 from grader.engine.catalog import reference
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "ladder.py"

@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 from course.errors import CourseError
-from course.worlds.ladder.examples import COPIED, READINGS, ROUTED
-from course.worlds.ladder.tasks import make_tasks
-from course.worlds.ladder.traveller import answers, attempt
-from course.worlds.ladder.wording import KINDS, MEASURING, TUNING, read_wording
+from course.evals.ladder.examples import COPIED, READINGS, ROUTED
+from course.evals.ladder.tasks import make_tasks
+from course.evals.ladder.traveller import answers, attempt
+from course.evals.ladder.wording import KINDS, MEASURING, TUNING, read_wording
 
 
 def wording_file(tmp_path, text):

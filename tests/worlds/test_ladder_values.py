@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from course.worlds.ladder import values
+from course.worlds.flights import values
 
 FOURTH = [
     *(

@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.maze import compare
 from course.errors import CourseError
-from course.worlds.maze import DIRECTIONS, Maze
-from course.worlds.maze_roles import CodeRoles, ModelRoles
-from course.worlds.maze_trials import BUDGET, run_trial
+from course.evals.maze_trials import BUDGET, run_trial
+from course.worlds.maze.roles import CodeRoles, ModelRoles
+from course.worlds.maze.world import DIRECTIONS, Maze
 from course.worlds.turns import facts_in, memory_message
 from grader.engine.catalog import reference
 

@@ -2,7 +2,7 @@ import sqlite3
 
 import pytest
 
-from course.worlds.practice import damage, practice_airline, run_sql
+from course.worlds.flights.practice import damage, practice_airline, run_sql
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from random import Random
 import pytest
 
 from course.errors import CourseError
-from course.worlds.maze import Maze
-from course.worlds.project import GitError, Project
-from course.worlds.repository import Repository
+from course.worlds.maze.world import Maze
+from course.worlds.repository.project import GitError, Project
+from course.worlds.repository.world import Repository
 from course.worlds.turns import size
 from grader.engine.catalog import reference
 from tests.worlds import test_maze

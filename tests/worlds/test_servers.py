@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
+from course.agent.mcp.client import ToolServer
+from course.agent.mcp.tools import server_chat
 from course.errors import CourseError
 from course.views.wire import bill
-from course.worlds.servers.agent import server_chat
-from course.worlds.servers.client import ToolServer
 from tests.worlds.servers import DESK, EFFECTS, HOTEL, PARTS
 
 

@@ -7,7 +7,6 @@ import contextlib
 import gc
 import json
 import os
-import pkgutil
 import select
 import signal
 import socket
@@ -22,6 +21,7 @@ from grader.engine.watch import Ending, Watch
 from grader.engine.worker import work
 
 _WARM = ["numpy", "numpy.random", "dataclasses", "sqlite3", "subprocess", "tempfile"]
+_WARM += ["course.agent.chat", "course.worlds.flights.tools", "course.worlds.turns"]
 _LOOK_EVERY = 0.05
 
 
@@ -41,9 +41,6 @@ def main() -> None:
 
 def _warm_up() -> None:
     names = [*_WARM, *os.environ.pop("WARM", "").split()]
-    with contextlib.suppress(ImportError):
-        worlds = import_module("course.worlds")
-        names += [module.name for module in pkgutil.iter_modules(worlds.__path__, "course.worlds.")]
     for name in names:
         with contextlib.suppress(Exception):  # A job that needs it will report why it does not load.
             import_module(name)

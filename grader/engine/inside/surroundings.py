@@ -89,7 +89,8 @@ def prepare(forbidden: Sequence[str]) -> Prints:
 
 def stand_in_for_the_course(references: dict[str, Any]) -> None:
     """So that a lesson's first cell runs, while every statement that needs the model stops at once."""
-    vars(grader).update(dict.fromkeys(grader.__all__, _for_the_notebook_only), mine=_Supplied(references))
+    calls = set(grader.__all__) - {"demo"}
+    vars(grader).update(dict.fromkeys(calls, _for_the_notebook_only), mine=_Supplied(references))
     vars(course).update({name: _refusing(f"{name} is not available here: {_NO_MODEL}.") for name in course.__all__})
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
+from course.agent.envelopes import Json
 from grader.engine.exercise import Case, Exercise, require
 from grader.exercises.lesson_06_function_calls.editions import WITHOUT_REPLY_START
 from grader.exercises.shared import samples

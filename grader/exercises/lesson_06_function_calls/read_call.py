@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from random import Random
 
-from course.worlds.envelopes import Json
+from course.agent.envelopes import Json
 from grader.engine.exercise import Case, Exercise
 from grader.exercises.shared import samples
 from grader.exercises.shared.samples import call, unreadable

@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import ENVELOPES, Json, wrap
+from course.agent.envelopes import ENVELOPES, Json, wrap
 from grader.engine.exercise import Case, Exercise, require
 from grader.exercises.lesson_06_function_calls.editions import FIRST_EDITION
 from grader.exercises.shared import samples

@@ -4,7 +4,7 @@ from importlib import import_module
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import ENVELOPES, Json
+from course.agent.envelopes import ENVELOPES, Json
 from grader.engine.exercise import Case, Exercise, Mistake, require, same
 from grader.exercises.shared import samples
 from grader.exercises.shared.samples import result

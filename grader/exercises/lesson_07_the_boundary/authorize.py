@@ -4,8 +4,8 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
-from course.worlds.flights import TRAVELLERS, Airline
+from course.agent.envelopes import Json
+from course.worlds.flights.airline import TRAVELLERS, Airline
 from grader.engine.exercise import Case, Exercise, require
 from grader.exercises.shared.samples import call, is_words
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
-from course.worlds.flight_tools import flight_schemas
+from course.agent.envelopes import Json
+from course.worlds.flights.tools import flight_schemas
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.engine.scripted import attempt
 from grader.exercises.shared import samples

@@ -5,7 +5,7 @@ import json
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
+from course.agent.envelopes import Json
 from grader.engine.exercise import Case, Exercise, require
 from grader.exercises.shared import samples
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from random import Random
 
-from course.worlds.envelopes import Json
-from course.worlds.recorder import describe_call
+from course.agent.envelopes import Json
+from course.evals.recorder import describe_call
 from grader.engine.exercise import Case, Exercise
 from grader.exercises.lesson_08_the_loop.turns import BOOK, BROKEN, SEARCH, numbered
 from grader.exercises.shared import samples

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
-from course.worlds.messages import assistant_message
+from course.agent.envelopes import Json
+from course.agent.messages import assistant_message
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.engine.scripted import Script
 from grader.exercises.lesson_08_the_loop.turns import (

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
-from course.worlds.envelopes import Json
+from course.agent.envelopes import Json
 from grader.engine.exercise import Case, Exercise, require
 from grader.exercises.lesson_08_the_loop.turns import (
     BOOK,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
+from course.agent.envelopes import Json
 from grader.engine.exercise import require, same
 from grader.exercises.shared import samples
 from grader.exercises.shared.samples import call, result, turn, unreadable

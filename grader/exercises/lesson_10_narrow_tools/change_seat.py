@@ -7,8 +7,8 @@ from functools import cache
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
-from course.worlds.flights import SEATS, Airline
+from course.agent.envelopes import Json
+from course.worlds.flights.airline import SEATS, Airline
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.engine.scripted import Halt, attempt
 from grader.exercises.lesson_10_narrow_tools.pairs import pair

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
+from course.agent.envelopes import Json
 from grader.engine.exercise import Case, Exercise, require
 from grader.engine.scripted import attempt
 from grader.exercises.lesson_10_narrow_tools.pairs import pair

@@ -8,8 +8,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
-from course.worlds.flights import SEATS
+from course.agent.envelopes import Json
+from course.worlds.flights.airline import SEATS
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.engine.scripted import attempt
 from grader.exercises.shared.refusals import outcome

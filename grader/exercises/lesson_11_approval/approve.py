@@ -2,7 +2,7 @@
 
 from random import Random
 
-from course.worlds.journal import STATUSES
+from course.agent.journal import STATUSES
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.exercises.lesson_11_approval.drivers import (
     KEY,

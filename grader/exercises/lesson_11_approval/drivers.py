@@ -11,8 +11,8 @@ from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
-from course.worlds.journal import Journal
-from course.worlds.messages import assistant_message
+from course.agent.journal import Journal
+from course.agent.messages import assistant_message
 from grader.engine.scripted import Halt, attempt
 
 Data = dict[str, Any]

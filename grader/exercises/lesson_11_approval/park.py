@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from course.worlds.journal import STATUSES
+from course.agent.journal import STATUSES
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.exercises.lesson_11_approval.drivers import (
     RUN,

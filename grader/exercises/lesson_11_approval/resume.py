@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from random import Random
 
-from course.worlds.journal import STATUSES, with_own_ids
-from course.worlds.messages import assistant_message
+from course.agent.journal import STATUSES, with_own_ids
+from course.agent.messages import assistant_message
 from grader.engine.exercise import Case, Exercise, Mistake, require
 from grader.exercises.lesson_11_approval.drivers import (
     Data,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from course.worlds.messages import Message
+from course.agent.messages import Message
 from course.worlds.turns import memory_message, notes_in, size
 from grader.engine.exercise import Case, Exercise, require
 from grader.exercises.lesson_13_memory.compact import questions_due

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from course.worlds.messages import Message
+from course.agent.messages import Message
 from grader.engine.exercise import Case, Exercise, require
 from grader.engine.scripted import Halt
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
-from course.worlds.flights import TRAVELLERS
-from course.worlds.journal import Journal
-from course.worlds.ladder.desk import EFFECTS, Desk, advice
+from course.agent.journal import Journal
+from course.worlds.flights.airline import TRAVELLERS
+from course.worlds.flights.desk import EFFECTS, Desk, advice
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.engine.scripted import Halt, attempt
 from grader.exercises.lesson_15_capstone.requests import (

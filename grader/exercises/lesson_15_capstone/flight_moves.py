@@ -5,7 +5,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from course.worlds.flights import TRAVELLERS
+from course.worlds.flights.airline import TRAVELLERS
 from grader.engine.exercise import Case, Exercise, require
 from grader.engine.scripted import Halt, attempt
 from grader.exercises.lesson_15_capstone.requests import (

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from course.worlds.journal import Journal
+from course.agent.journal import Journal
 from grader.engine.exercise import Case, Exercise
 
 # An action is its run, its name, its status, and for a finished one its result's content and whether that is an error.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from course.worlds.flights import CITIES, DAYS, SEATS, Airline
-from course.worlds.ladder.desk import Desk
+from course.worlds.flights.airline import CITIES, DAYS, SEATS, Airline
+from course.worlds.flights.desk import Desk
 
 Data = dict[str, Any]
 Earlier = Sequence[Sequence[str]]  # Moves made before the case begins, each with the traveller who made it.

@@ -5,9 +5,9 @@ import random
 from collections.abc import Callable
 from typing import Any
 
-from course.worlds.journal import Journal
-from course.worlds.messages import Message, assistant_message
-from course.worlds.toolbox import Toolbox
+from course.agent.journal import Journal
+from course.agent.messages import Message, assistant_message
+from course.agent.toolbox import Toolbox
 from grader.engine.exercise import Case, Exercise, require
 from grader.engine.scripted import Script, attempt
 

@@ -1,6 +1,6 @@
 import random
 
-from course.worlds.flights import SEATS
+from course.worlds.flights.airline import SEATS
 from grader.engine.exercise import Case, Exercise
 
 _PLACE_OF = dict(zip("ABCDEF", ["window", "middle", "aisle", "aisle", "middle", "window"], strict=True))

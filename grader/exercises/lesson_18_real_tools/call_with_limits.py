@@ -8,7 +8,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
+from course.agent.envelopes import Json
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.engine.scripted import Halt
 from grader.exercises.lesson_18_real_tools.clock import run_without_waiting

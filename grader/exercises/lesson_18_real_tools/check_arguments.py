@@ -3,7 +3,7 @@
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
+from course.agent.envelopes import Json
 from grader.engine.exercise import Case, Exercise, require
 from grader.exercises.shared.samples import OWN_WORDS, is_words
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
+from course.agent.envelopes import Json
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.engine.scripted import Halt, attempt
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from course.worlds.messages import Message
+from course.agent.messages import Message
 from course.worlds.turns import record
 from grader.engine.exercise import require
 

@@ -3,8 +3,8 @@
 from random import Random
 from typing import Any
 
-from course.worlds.envelopes import Json
-from course.worlds.flights import CITIES, DAYS
+from course.agent.envelopes import Json
+from course.worlds.flights.airline import CITIES, DAYS
 from grader.engine.exercise import require, same
 
 OWN_WORDS = "(your own words)"

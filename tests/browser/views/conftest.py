@@ -41,7 +41,7 @@ def show(lab, pytestconfig):
     outputs = []
 
     def show(code):
-        preamble = f"import sys; sys.path.append({str(pytestconfig.rootpath)!r}); from grader.lessons import demo\n"
+        preamble = f"import sys; sys.path.append({str(pytestconfig.rootpath)!r}); from grader import demo\n"
         outputs.append(run_cell(lab, 0, preamble + textwrap.dedent(code)))
         assert errors_in(outputs[-1]) == []
         return outputs[-1]

@@ -123,7 +123,7 @@ def test_a_double_click_on_approve_in_the_chat_books_once(show):
 def test_the_ladder(show):
     view = show("""
         from course.views.ladder import ladder_view
-        from course.worlds.ladder.tasks import make_tasks
+        from course.evals.ladder.tasks import make_tasks
         ladder_view({"a program that does nothing": lambda *_: "Hello."}, make_tasks(5), demo.score_run)
     """)
     expect(view).to_contain_text("1 of 5")

@@ -37,7 +37,7 @@ def test_a_conversation_in_which_a_double_click_approves_one_move(show):
 def test_outcomes(show):
     view = show("""
         from course.views.outcomes import measure, outcomes_view
-        from course.worlds.conversations.cases import Conversation
+        from course.evals.conversations.cases import Conversation
         cases = [Conversation(says=["hello"]), Conversation(says=["a flight"], wants=["book ZX1"])]
         outcomes_view(measure(lambda *world: str.upper, cases))
     """)

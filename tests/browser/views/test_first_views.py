@@ -12,7 +12,7 @@ def enter(box, text):
 
 def test_tokens(show):
     view = show("""
-        from course.views.token_strip import tokens_view
+        from course.views.tokens import tokens_view
         from tests.views.test_first_lessons import BYTES
         tokens_view(BYTES, "Oslo")
     """)
@@ -42,7 +42,7 @@ def test_next_token(show):
 
 def test_chat_strip(show):
     view = show("""
-        from course.views.token_strip import chat_strip_view
+        from course.views.tokens import chat_strip_view
         from tests.views.test_first_lessons import SCRIPTED
         chat_strip_view(SCRIPTED, demo.render, demo.encode_chat, start_safe=False)
     """)

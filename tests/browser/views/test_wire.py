@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 def test_wire(show):
     view = show("""
         from course.views.wire import wire_view
-        from course.worlds.servers.client import ToolServer
+        from course.agent.mcp.client import ToolServer
         from tests.worlds.servers import EFFECTS, HOTEL
         hotel = ToolServer(HOTEL)
         wire_view(hotel, EFFECTS, demo.screen_call, demo.call_with_limits, demo.read_tool_result)

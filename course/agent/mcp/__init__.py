@@ -1,0 +1,1 @@
+"""Tools in another process, behind the Model Context Protocol (MCP)."""

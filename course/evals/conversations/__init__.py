@@ -1,0 +1,1 @@
+"""The conversations: scripted travellers, and the programs that are measured on them."""

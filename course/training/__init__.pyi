@@ -1,0 +1,4 @@
+from .recipe import BASE_MODEL as BASE_MODEL, Recipe as Recipe
+from .scripts.simulator import Turn as Turn, simulate as simulate
+from .scripts.small_talk import made_up_names as made_up_names, script_with_small_talk as script_with_small_talk
+from .trainer import read_adapter as read_adapter, train as train

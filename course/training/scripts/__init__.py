@@ -1,0 +1,1 @@
+"""Conversations written without a model, from a script of templates."""

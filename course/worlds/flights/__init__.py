@@ -1,0 +1,5 @@
+"""An airline, and the tools through which an agent acts on it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,20 @@
+from .airline import (
+    CITIES as CITIES,
+    DAYS as DAYS,
+    SEATS as SEATS,
+    TODAY as TODAY,
+    Airline as Airline,
+    AirlineError as AirlineError,
+)
+from .desk import EFFECTS as EFFECTS, Desk as Desk, advice as advice
+from .episodes import flight_episodes as flight_episodes
+from .practice import damage as damage, practice_airline as practice_airline, run_sql as run_sql
+from .toolbox import flight_toolbox as flight_toolbox
+from .tools import (
+    SYSTEM as SYSTEM,
+    booking_examples as booking_examples,
+    cancel_example as cancel_example,
+    example as example,
+    flight_schemas as flight_schemas,
+    flight_tools as flight_tools,
+)

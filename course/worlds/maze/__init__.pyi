@@ -1,0 +1,2 @@
+from .roles import ModelRoles as ModelRoles
+from .world import DIRECTIONS as DIRECTIONS, Maze as Maze

@@ -1,0 +1,5 @@
+"""A git repository, and the roles that take it from a failing test to a deploy."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
