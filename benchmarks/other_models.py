@@ -34,7 +34,7 @@ LESSONS = [f"{number:02}" for number in range(6, 17)]
 @contextmanager
 def course_serve() -> Iterator[str]:
     """Gives the address of a new `course serve`."""
-    command = [sys.executable, "-m", "course.cli", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "course_cli", "serve", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             if not (address := re.search(r"http://\S+", server.stdout.readline() if server.stdout else "")):

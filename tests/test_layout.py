@@ -33,8 +33,8 @@ def loaded_by(code):
 
 
 def test_the_packages_import_one_way():
-    assert not imported_by("course", 1) & {"grader", "solutions", "tests"}
-    assert not imported_by("grader", 1) & {"solutions", "tests"}
+    assert not imported_by("course", 1) & {"grader", "course_cli", "solutions", "tests"}
+    assert not imported_by("grader", 1) & {"course_cli", "solutions", "tests"}
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -53,7 +53,7 @@ def test_a_lesson_imports_only_public_modules(lesson):
 
 
 def test_importing_the_packages_loads_nothing_heavy():
-    assert loaded_by("from course import *; from grader import *; import course.cli, grader.cli") == []
+    assert loaded_by("from course import *; from grader import *; import course_cli.main, grader.cli") == []
 
 
 def test_the_agent_needs_no_torch():

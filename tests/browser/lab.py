@@ -36,7 +36,7 @@ def open_lab(folder, scratch, *, draw_all_cells=True):
     if draw_all_cells:
         (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}', encoding="utf-8")
     environment = os.environ | {"JUPYTERLAB_SETTINGS_DIR": str(scratch / "settings")}
-    command = [sys.executable, "-m", "course.cli", "start", str(folder), "--expose-app-in-browser"]
+    command = [sys.executable, "-m", "course_cli", "start", str(folder), "--expose-app-in-browser"]
     with running_lab(command, cwd=scratch, env=environment, scratch=scratch) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=[*QUIET, STILL])
         page = browser.new_page(viewport=LAPTOP)

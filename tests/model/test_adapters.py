@@ -14,11 +14,11 @@ import safetensors.torch
 import torch
 
 from course import connect, load_model
-from course.cli import main
 from course.errors import CourseError
 from course.model import load_chat_format
 from course.model.adapters import CONFIG_FILE, WEIGHTS_FILE, read_adapter, save_adapter
 from course.model.endpoint.server import Server
+from course_cli.main import main
 from tests.model.tiny import TOOLS, ScriptedBackend, call_text, plain_logits, save_tiny_model, user
 
 IDS = [5, 9, 200, 31, 7]

@@ -51,7 +51,7 @@ def test_the_vocabulary_is_the_tokenizers():
 
 
 def test_course_serve_answers_the_openai_client():
-    command = [sys.executable, "-W", "error::FutureWarning", "-m", "course.cli", "serve", "--port", "0"]
+    command = [sys.executable, "-W", "error::FutureWarning", "-m", "course_cli", "serve", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ, text=True) as server:
         try:
             address = re.search(r"http://\S+", server.stdout.readline())[0]

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from course.cli import main
 from course.errors import CourseError
 from course.model import download
 from course.setup import doctor, lab
+from course_cli.main import main
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_bad_usage_is_refused(arguments, capsys):
 
 def test_the_command_loads_with_no_package_installed():
     checkout = Path(__file__).parents[2]
-    result = subprocess.run([sys.executable, "-S", "-m", "course.cli", "doctor"], cwd=checkout, capture_output=True)
+    result = subprocess.run([sys.executable, "-S", "-m", "course_cli", "doctor"], cwd=checkout, capture_output=True)
     assert (result.returncode, result.stderr) == (1, b"")
     assert b"python start.py" in result.stdout
 

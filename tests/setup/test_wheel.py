@@ -68,7 +68,7 @@ class Elsewhere:
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
-    for name in ("course", "grader", "notebooks", "solutions"):
+    for name in ("course", "course_cli", "grader", "notebooks", "solutions"):
         shutil.copytree(CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for path in CHECKOUT.iterdir():
         if path.is_file() and path.name != ".git":

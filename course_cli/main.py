@@ -1,14 +1,11 @@
-"""The `course` command. Each subcommand imports what it needs, so that `doctor` runs on a broken installation."""
+"""The commands and their flags. Each imports what it needs, so that `doctor` runs on a broken installation."""
 
 import argparse
-import os
-import sys
-from pathlib import Path
 
 from course.errors import CourseError
 from course.setup.doctor import examine
-from course.setup.exits import exit_status, say
-from course.setup.workspace import DEFAULT_FOLDER, Workspace, default_folder, find_lesson
+from course.setup.exits import exit_status
+from course.setup.workspace import DEFAULT_FOLDER
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -50,7 +47,9 @@ def _run(options: argparse.Namespace, unknown: list[str]) -> int:
         return 0 if examine() else 1
     try:
         if options.command == "start":
-            _start(unknown, options.fresh)
+            from course_cli.start import start
+
+            start(unknown, options.fresh)
         else:
             from course.model import load_model
             from course.model.endpoint.server import serve
@@ -59,31 +58,3 @@ def _run(options: argparse.Namespace, unknown: list[str]) -> int:
     except ModuleNotFoundError as error:
         raise CourseError(f"The package {error.name} is missing. `course doctor` says how to mend that.") from error
     return 0
-
-
-def _start(arguments: list[str], fresh: str | None) -> None:
-    from course.model.download import fetch_model, model_name
-    from course.setup.lab import open_lab, split_arguments
-
-    folders, lab_options = split_arguments(arguments)
-    if len(folders) > 1:
-        raise CourseError(f"Name one folder, not {len(folders)}: {', '.join(folders)}. Quote a name that has spaces.")
-    lesson = find_lesson("01" if fresh is None else fresh)
-    workspace = Workspace(Path(folders[0]) if folders else default_folder())
-    copied = workspace.copy_missing()
-    say(f"Your lessons are in {workspace.folder}")
-    model_folder = fetch_model()
-    if os.path.isdir(model_name()):
-        os.environ["COURSE_MODEL"] = str(model_folder)  # Kernels run in another folder, where a relative path fails.
-    notebook = workspace.last_used() if fresh is None else workspace.folder / lesson.name
-    if fresh is not None and lesson not in copied:
-        notebook = workspace.copy_fresh(lesson)
-        say(f"{notebook.name} is a fresh copy. Your own is as you left it.")
-    for newer in workspace.outdated():
-        say(f"{newer.stem} is newer than your copy. To get it beside yours, add: --fresh {newer.stem[:2]}")
-    say("Starting JupyterLab. If no browser opens, use the address below. Leave this window open; Ctrl-C stops it.")
-    open_lab(notebook, lab_options)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The `course` command. It stands above `course` and `grader`, and neither imports it."""

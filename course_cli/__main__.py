@@ -1,0 +1,5 @@
+import sys
+
+from course_cli.main import main
+
+sys.exit(main())
