@@ -13,7 +13,14 @@ SCRATCH = "/scratch"
 
 _SYSTEM = ["/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime"]
 _UNDER_A_PREFIX = ["bin", "lib", "lib64", "libexec", "share/git-core", "share/zoneinfo"]
-_OF_THE_GRADER = ["__init__.py", "engine", "classroom/__init__.py", "classroom/limits.py", "classroom/sandbox"]
+_OF_THE_GRADER = [
+    "__init__.py",
+    "demonstration.py",
+    "engine",
+    "classroom/__init__.py",
+    "classroom/limits.py",
+    "classroom/sandbox",
+]
 _NOT_FOR_STUDENTS = {"model", "notebooks", "solutions", "__pycache__"}
 
 
