@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -19,7 +19,6 @@ class Case:
     expected: Any = UNSTATED
     raises: str = ""  # The name of the exception that the answer must raise instead of returning.
     shown: str = ""  # The case in words, where `given` would read badly on a card.
-    excused_by: str = ""  # Code found only in an earlier edition that taught another rule. Its notebooks skip the case.
 
 
 class Mistake(Exception):
@@ -75,11 +74,6 @@ class Exercise:
     random_count: int = 12
     seconds: float = 4.0  # Processor time for all the cases together.
     points: int = 3
-
-    def as_taught_in(self, cells: Sequence[str]) -> "Exercise":
-        """Without the cases that this notebook's edition of the lesson is excused from."""
-        cases = [case for case in self.cases if not (case.excused_by and any(case.excused_by in c for c in cells))]
-        return replace(self, cases=cases)
 
     def random_cases(self, seed: str) -> list[Case]:
         """Smallest first, so that the first to fail is the easiest to think about."""

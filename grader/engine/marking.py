@@ -34,7 +34,7 @@ def mark(
     exercise: Exercise, cells: Sequence[str], *, hidden_seed: str | None = None, run: Runner = run_in_child
 ) -> Verdict:
     """The verdict on a whole notebook. Raises CheckBroke if there can be none."""
-    marker = _Marker(exercise.as_taught_in(cells), hidden_seed, run, origin=hash(tuple(cells)))
+    marker = _Marker(exercise, hidden_seed, run, origin=hash(tuple(cells)))
     return marker.decide(moments(exercise.name, cells), cells)
 
 
@@ -43,7 +43,7 @@ def mark_history(
 ) -> Verdict:
     """The verdict on what a kernel has run so far. If it is a pass, its code was shown to pass as a module."""
     now = present_moment(exercise.name, history)
-    verdict = _Marker(exercise.as_taught_in(history), hidden_seed, run, origin=_THIS_KERNEL).decide([now], now)
+    verdict = _Marker(exercise, hidden_seed, run, origin=_THIS_KERNEL).decide([now], now)
     if verdict.status == "passed" and not verdict.warning:
         return _led_by(causes.unreadable_helper(verdict.code, now), exercise, verdict)
     return verdict

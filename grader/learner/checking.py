@@ -33,8 +33,7 @@ def check(name: str, hidden: bool = False) -> None:
     seed = os.environ.get(SEED_VARIABLE, "") if hidden else None
     verdict = mark_history(exercise, notebook.history(), hidden_seed=seed)
     if verdict.case_number is not None:
-        cases = exercise.as_taught_in(notebook.history()).visible_cases()
-        _last_failing_case[exercise.name] = cases[verdict.case_number]
+        _last_failing_case[exercise.name] = exercise.visible_cases()[verdict.case_number]
     # Under nbgrader the folder is the instructor's, and a kept answer there could be released to the class.
     if verdict.status == "passed" and not verdict.warning and not hidden and "NBGRADER_EXECUTION" not in os.environ:
         verdict = replace(verdict, message=_keep(exercise, verdict))

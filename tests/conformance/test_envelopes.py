@@ -147,11 +147,13 @@ def validate_fully(envelope, body):
 
 
 def test_the_responses_in_the_check_are_ones_that_the_sdks_accept():
-    cases = [case for case in reading.READ_ENVELOPE.visible_cases() if not case.raises and not case.excused_by]
+    cases = [case for case in reading.READ_ENVELOPE.visible_cases() if not case.raises]
     assert {case.given["envelope"] for case in cases} == set(ENVELOPES)
     for case in cases:
         response = case.given["response"]
-        # The check also tries a reason that no SDK knows, and one that older versions do not.
+        # The check also tries reasons that no SDK knows, and one that older versions do not.
+        if any(choice["finish_reason"] == "error" for choice in response.get("choices", [])):
+            continue
         if response.get("stop_reason") in ("a_new_reason", "model_context_window_exceeded"):
             response = response | {"stop_reason": "max_tokens"}
         validate_fully(case.given["envelope"], response)

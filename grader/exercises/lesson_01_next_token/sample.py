@@ -12,7 +12,6 @@ from grader.engine.exercise import Case, Exercise, require
 from grader.exercises.lesson_01_next_token.probabilities import Array, true_softmax
 from grader.exercises.shared.real_size import (
     AT_REAL_SIZE,
-    FIRST_EDITION,
     VOCABULARY_SIZE,
     in_linear_time,
     real_sized_logits,
@@ -138,7 +137,6 @@ SAMPLE = Exercise(
             "On a whole vocabulary it draws one of the k best.",
             {},
             shown=f"sample(logits, rng, k={_WIDE_K}, p=0.9)\n{AT_REAL_SIZE}",
-            excused_by=FIRST_EDITION["01"],
         ),
     ],
     random_case=_random_sample,

@@ -12,7 +12,6 @@ from grader.engine.showing import show_value
 from grader.exercises.lesson_01_next_token.probabilities import as_vector, true_softmax
 from grader.exercises.shared.real_size import (
     AT_REAL_SIZE,
-    FIRST_EDITION,
     VOCABULARY_SIZE,
     in_linear_time,
     real_sized_logits,
@@ -82,7 +81,6 @@ SOFTMAX = Exercise(
             {},
             true_softmax(real_sized_logits(VOCABULARY_SIZE), 1.0)[::10_000],
             shown=f"softmax(logits)[::10_000]\n{AT_REAL_SIZE}",
-            excused_by=FIRST_EDITION["01"],
         ),
     ],
     random_case=_random_softmax,

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grader.engine.exercise import Case, Exercise, require, same
-from grader.exercises.shared.real_size import AT_REAL_SIZE, FIRST_EDITION, VOCABULARY_SIZE, real_sized_logits
+from grader.exercises.shared.real_size import AT_REAL_SIZE, VOCABULARY_SIZE, real_sized_logits
 
 _VOCABULARY = 5
 
@@ -80,10 +79,7 @@ SEQUENCE_LOGPROB = Exercise(
         _logprob_case("Large logits must not overflow. Your softmax copes with them.", [1], [3, 4], offset=900),
         _logprob_case("A tiny probability counts as it is: add nothing to it.", [1], [3, 4, 0, 1], spread=30),
         _logprob_case("Add logarithms: a product of many probabilities rounds to 0.", [1], [0, 1, 2] * 120),
-        replace(
-            _logprob_case("The softmax is over the whole vocabulary.", [1], [40_000, 7], size=VOCABULARY_SIZE),
-            excused_by=FIRST_EDITION["03"],
-        ),
+        _logprob_case("The softmax is over the whole vocabulary.", [1], [40_000, 7], size=VOCABULARY_SIZE),
     ],
     random_case=lambda rng: _logprob_case(
         "The log-probabilities of all the label's tokens add up.",

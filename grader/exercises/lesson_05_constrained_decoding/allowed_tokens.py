@@ -13,7 +13,7 @@ from grader.exercises.lesson_05_constrained_decoding.automata import (
     random_words,
     real_sized_vocabulary,
 )
-from grader.exercises.shared.real_size import AT_REAL_SIZE, FIRST_EDITION
+from grader.exercises.shared.real_size import AT_REAL_SIZE
 
 
 def _allowed_case(rule: str, vocabulary: list[str], so_far: str, choices: list[str], end: str = END) -> Case:
@@ -63,7 +63,6 @@ ALLOWED_TOKENS = Exercise(
         replace(
             _allowed_case("It works on a whole vocabulary.", real_sized_vocabulary(*_PIECES), "Li", _CITIES),
             shown=f'allowed_tokens(vocabulary, "Li", {_CITIES}, end_of_turn)\n{AT_REAL_SIZE}',
-            excused_by=FIRST_EDITION["05"],
         ),
     ],
     random_case=_random_allowed_tokens,

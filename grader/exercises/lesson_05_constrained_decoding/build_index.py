@@ -15,7 +15,7 @@ from grader.exercises.lesson_05_constrained_decoding.automata import (
     readable_texts,
     real_sized_vocabulary,
 )
-from grader.exercises.shared.real_size import AT_REAL_SIZE, FIRST_EDITION
+from grader.exercises.shared.real_size import AT_REAL_SIZE
 
 
 def _index_case(rule: str, moves: Table, accepting: set[int], vocabulary: list[str], end: str = END) -> Case:
@@ -65,7 +65,6 @@ BUILD_INDEX = Exercise(
         replace(
             _index_case("It works on a whole vocabulary.", LOOP, {1}, real_sized_vocabulary("a", "ba", END)),
             shown=f"build_index({LOOP}, {{1}}, vocabulary, end_of_turn)\n{AT_REAL_SIZE}",
-            excused_by=FIRST_EDITION["05"],
         ),
     ],
     random_case=_random_build_index,

@@ -7,7 +7,6 @@ from typing import Any
 
 from course.agent.envelopes import Json
 from grader.engine.exercise import Case, Exercise, require
-from grader.exercises.lesson_06_function_calls.editions import WITHOUT_REPLY_START
 from grader.exercises.shared import samples
 from grader.exercises.shared.samples import unreadable
 
@@ -61,7 +60,7 @@ def _note_case(rule: str, note: str) -> Case:
 
 def _opened_case(text: str, prose: str, *bodies: Json | None) -> Case:
     rule = "The prompt may have opened the thinking. Start reading at `reply_start(text)`."
-    return replace(_parse_case(rule, text, prose, *bodies), excused_by=WITHOUT_REPLY_START)
+    return _parse_case(rule, text, prose, *bodies)
 
 
 _B, _L = _tagged(_BOOK), _tagged(_LIST)

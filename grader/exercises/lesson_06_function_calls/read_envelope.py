@@ -1,12 +1,10 @@
 """The check of read_envelope."""
 
-from dataclasses import replace
 from random import Random
 from typing import Any
 
 from course.agent.envelopes import ENVELOPES, Json, wrap
 from grader.engine.exercise import Case, Exercise, require
-from grader.exercises.lesson_06_function_calls.editions import FIRST_EDITION
 from grader.exercises.shared import samples
 from grader.exercises.shared.samples import call, turn, unreadable
 
@@ -147,12 +145,7 @@ READ_ENVELOPE = Exercise(
             for status in ("in_progress", "cancelled")
         ),
         _with_arguments("An unreadable call does not cut the turn off.", "responses", "[]", _CUT),
-        replace(
-            _chat_saying(
-                "Use read_chat, for which an error cuts the turn off.", turn("", _BOOK, stop="length"), "error"
-            ),
-            excused_by=FIRST_EDITION,
-        ),
+        _chat_saying("Use read_chat, for which an error cuts the turn off.", turn("", _BOOK, stop="length"), "error"),
     ],
     random_case=_random_reading,
     judge=judge_reading,

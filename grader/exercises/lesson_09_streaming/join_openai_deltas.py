@@ -1,6 +1,5 @@
 """The check of join_openai_deltas."""
 
-from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -56,8 +55,6 @@ def _random_openai_case(rng: Random) -> Case:
     return stream_case("Join each call's fragments by index.", [*stream, _chunk(reason)], stop, *wanted, text=text)
 
 
-# From a helper of the edition whose text said that only "length" cuts a turn off.
-_FIRST_EDITION = "starts, or -1. `text` is all that follows a <tool_call>."
 _EMPTY_REASON = 'A finish_reason of "" is no finish reason.'
 _END = _chunk("tool_calls")
 _HEAD, _TAIL = FARE[:10], FARE[10:]
@@ -231,14 +228,11 @@ JOIN_OPENAI_DELTAS = Exercise(
             TWO | {"id": "c1"},
         ),
         *(
-            replace(
-                stream_case(
-                    "A reason that is not in ORDINARY_ENDS cuts the turn off.",
-                    [_begin("c1", FARE), _chunk(reason)],
-                    "length",
-                    ONE,
-                ),
-                excused_by=_FIRST_EDITION,
+            stream_case(
+                "A reason that is not in ORDINARY_ENDS cuts the turn off.",
+                [_begin("c1", FARE), _chunk(reason)],
+                "length",
+                ONE,
             )
             for reason in ("error", "not_invented_yet")
         ),

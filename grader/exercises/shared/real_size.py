@@ -12,12 +12,6 @@ AT_REAL_SIZE = (
     f"# With {VOCABULARY_SIZE:,} tokens or more, as a real model has.\n"
     "# If time runs out, look for a sum, a max, a copy or a search inside the loop over the tokens."
 )
-# A line of code from each lesson's first edition, whose text asked for no speed. Those notebooks keep their marks.
-FIRST_EDITION = {
-    "01": 'print(toy_weights, "->", toy_weights / toy_weights.sum())',
-    "03": 'print(0.001**200, "but", 200 * np.log(0.001))',
-    "05": "for toy_scores in (toy_logits, toy_masked):",
-}
 _Result = TypeVar("_Result")
 
 
