@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from course.errors import CourseError
+from course.paths import notebooks_dir
 from grader.engine.catalog import exercise_names, lesson_names
 from grader.engine.verdict import Verdict
 
 _DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
+_DEFAULT_ID = re.compile(r"cell-[0-9a-f]{8,}")  # What nbgrader's Create Assignment panel fills in.
 RUBRIC = "**Rubric.**"  # In source/, it parts a written question's model answer from its rubric.
 FEEDBACK_MARK = (
     "<!-- feedback -->"  # Begins the cell that `grader return` adds. Such a notebook may be handed in again.
@@ -41,12 +43,9 @@ class Part:
 
 
 class Handout:
-    def __init__(self, path: Path, lesson: str) -> None:
-        try:
-            self.notebook: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-            self.cells: list[dict[str, Any]] = self.notebook["cells"]
-        except (ValueError, KeyError, FileNotFoundError) as error:
-            raise CourseError(f"{path} is damaged ({error}). Make it again with `grader release {lesson}`.") from None
+    def __init__(self, notebook: Path | dict[str, Any], lesson: str) -> None:
+        self.notebook = _read(notebook, lesson) if isinstance(notebook, Path) else notebook
+        self.cells: list[dict[str, Any]] = self.notebook["cells"]
         self.lesson, self.is_lesson = lesson, lesson in lesson_names()
         self.worth = {grade_id(cell): cell["metadata"]["nbgrader"]["points"] for cell in self.cells if _is_graded(cell)}
         exercises = exercise_names(lesson) if self.is_lesson else []
@@ -67,18 +66,58 @@ class Handout:
             if (worth := self.worth.get(f"check_{verdict.exercise}")) is not None
         )
 
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """What a reader is shown in place of a cell's id, for every answer and test."""
+        labels: dict[str, str] = {}
+        sources = {grade_id(cell): source_of(cell) for cell in self.cells}
+        for part in self.parts:
+            kind = [other for other in self.parts if other.is_written == part.is_written]
+            label = labels[part.name] = self._label(part, kind.index(part) + 1, sources)
+            for number, test in enumerate(part.tests, 1):
+                if test == f"check_{part.name}" and part.name in self.exercises:
+                    labels[test] = label
+                elif _DEFAULT_ID.fullmatch(test):
+                    labels[test] = label if len(part.tests) == 1 and not part.is_written else f"{label}, test {number}"
+                else:
+                    labels[test] = test
+        return labels
+
+    def labelled(self, verdict: Verdict) -> Verdict:
+        """For its card. A verdict of the instructor's own tests goes by their cell's id."""
+        return replace(verdict, exercise=self.labels.get(verdict.exercise, verdict.exercise))
+
+    def _label(self, part: Part, number: int, sources: dict[str, str]) -> str:
+        if self.is_lesson and part.name == f"question_{self.lesson[:2]}":
+            return "Written question"
+        if not _DEFAULT_ID.fullmatch(part.name):
+            return part.name
+        functions = [function for function, _ in _DEFINITION.findall(part.stub) if function and part.is_code]
+        named = set(re.findall(r"\w+", " ".join(sources[test] for test in part.tests)))
+        if asked_for := [function for function in functions if function in named] or functions:
+            return ", ".join(dict.fromkeys(asked_for))
+        return f"{'Question' if part.is_written else 'Exercise'} {number}"
+
     def gave(self, source: str) -> bool:
         return words(source) in self._given or source.startswith((_REVEAL_NOTE, FEEDBACK_MARK))
 
     @cached_property
     def _given(self) -> set[str]:
-        from grader.lessons.build import learner_notebook
-
-        public = learner_notebook(self.lesson).cells if self.is_lesson else []  # Some students start from it instead.
-        cells = [*self.cells, *public]
+        cells = list(self.cells)
+        if self.is_lesson:  # Some students start from the public notebook instead.
+            cells += json.loads((notebooks_dir() / f"{self.lesson}.ipynb").read_bytes())["cells"]
         # A script's prose is read a paragraph at a time.
         paragraphs = [text for c in cells if c["cell_type"] != "code" for text in re.split(r"\n\s*\n", source_of(c))]
         return {"", *map(words, [*map(source_of, cells), *paragraphs])}
+
+
+def _read(path: Path, lesson: str) -> dict[str, Any]:
+    try:
+        notebook: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+        notebook["cells"]
+    except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
+        raise CourseError(f"{path} is damaged ({error}). Make it again with `grader release {lesson}`.") from None
+    return notebook
 
 
 def _parts(cells: list[dict[str, Any]], exercises: list[str]) -> list[Part]:

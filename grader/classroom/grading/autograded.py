@@ -24,7 +24,7 @@ def autograded_notebook(handout: Handout, result: Result) -> str:
             cells += [cell, _prose(f"task-{len(cells)}", _html("written", handout.questions[name], result))]
         elif has_role(cell, "grade"):
             verdict = result.verdict_of(name)
-            cells.append(cell | ({"outputs": _outputs(verdict)} if verdict else {}))
+            cells.append(cell | ({"outputs": _outputs(handout.labelled(verdict))} if verdict else {}))
     if any(not cell.answers for cell in result.cells):
         cells.append(_prose("other-cells", _html("other_cells", result)))
     return json.dumps(handout.notebook | {"cells": cells}, indent=1) + "\n"
