@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from course.errors import CourseError
-from course.paths import notebooks_dir
 from grader.engine.catalog import exercise_names, lesson_names
 from grader.engine.verdict import Verdict
 
@@ -103,9 +102,10 @@ class Handout:
 
     @cached_property
     def _given(self) -> set[str]:
-        cells = list(self.cells)
-        if self.is_lesson:  # Some students start from the public notebook instead.
-            cells += json.loads((notebooks_dir() / f"{self.lesson}.ipynb").read_bytes())["cells"]
+        from grader.lessons.build import learner_notebook
+
+        public = learner_notebook(self.lesson).cells if self.is_lesson else []  # Some students start from it instead.
+        cells = [*self.cells, *public]
         # A script's prose is read a paragraph at a time.
         paragraphs = [text for c in cells if c["cell_type"] != "code" for text in re.split(r"\n\s*\n", source_of(c))]
         return {"", *map(words, [*map(source_of, cells), *paragraphs])}
