@@ -26,6 +26,7 @@ from course.model.download import is_hub_name
 FORMAT = 1
 CONFIG_FILE = "adapter_config.json"
 WEIGHTS_FILE = "adapter_model.safetensors"
+CHECKPOINT_FILE = "checkpoint.safetensors"
 
 _TENSOR_NAME = re.compile(r"base_model\.model\.(?P<layer>.+)\.lora_(?P<half>[AB])\.weight")
 # PEFT gains options often, each off by default. These are applied here, or change nothing once training is over.
@@ -127,6 +128,11 @@ def read_adapter(folder: str | os.PathLike[str]) -> Adapter:
     folder = Path(folder).expanduser().absolute()
     for name in (CONFIG_FILE, WEIGHTS_FILE):
         if not os.path.isfile(folder / name):
+            if os.path.isfile(folder / CHECKPOINT_FILE):
+                raise AdapterError(
+                    f"In {folder}, training is unfinished. Run the same training cell or `course train` command "
+                    "again, and let it end: it goes on from where it stopped."
+                )
             raise AdapterError(f"There is no {name} in {folder}. Name the folder that an adapter was saved in.")
     try:
         return _read(folder)

@@ -10,7 +10,7 @@ from torch import Tensor
 from course.errors import CourseError
 from course.training.products import ROW_MULTIPLE
 
-Encoded = tuple[list[int], list[bool]]  # An episode's token ids, and which of them the assistant emits.
+Encoded = tuple[list[int], Sequence[int]]  # An episode's token ids, and a mask that is 0 where none is scored.
 
 LONGEST_EPISODE = 2048
 _WAITING = 24  # How many trees a batch may choose from, to fill itself.
@@ -27,12 +27,15 @@ class Batch(NamedTuple):
 class _Token(NamedTuple):
     id: int
     position: int
-    scored: bool
+    scored: int
 
 
-def pack(conversations: Iterable[Sequence[Encoded]], length: int) -> Iterator[Batch]:
-    """Each conversation is one episode, or several that begin alike. Tokens that they share are scored once."""
-    trees = (tree for episodes in conversations for tree in _trees(episodes, length))
+def pack(conversations: Iterable[Sequence[Encoded]], length: int, *, whole: bool = False) -> Iterator[Batch]:
+    """Each conversation is one episode, or several that begin alike. Tokens that they share are scored once.
+
+    With `whole`, a conversation's episodes stay together though they overfill a batch.
+    """
+    trees = (tree for episodes in conversations for tree in _trees(episodes, LONGEST_EPISODE if whole else length))
     waiting: list[list[_Token]] = []
     while waiting := waiting + list(itertools.islice(trees, _WAITING - len(waiting))):
         tokens = waiting.pop(0)  # The oldest, so that none waits for ever.

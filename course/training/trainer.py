@@ -6,7 +6,7 @@ import json
 import math
 import os
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from torch import Tensor
 
 from course.errors import CourseError
 from course.model import load_chat_format
-from course.model.adapters import WEIGHTS_FILE, Adapter, read_adapter as read_adapter, save_adapter
+from course.model.adapters import CHECKPOINT_FILE, WEIGHTS_FILE, Adapter, read_adapter as read_adapter, save_adapter
 from course.model.chat.messages import Messages
 from course.model.download import fetch_model
 from course.model.inference.threads import ThreadChooser
@@ -32,12 +32,17 @@ from course.training.optimizer import Muon
 from course.training.products import quickest_dtype
 from course.training.recipe import Recipe
 
-CHECKPOINT_FILE = "checkpoint.safetensors"
+MOST_LOGIT_ROWS = 128  # A whole batch's logits are so large that their memory would be mapped anew at every step.
 
 _FORMAT = 1
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _BATCHES_IN_DIGEST = 4
-_MOST_LOGIT_ROWS = 128  # A whole batch's logits are so large that their memory would be mapped anew at every step.
+
+
+class TrainingInterrupted(KeyboardInterrupt):
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows these lines in place of a traceback.
+        return [str(self)]
 
 
 def train(
@@ -54,13 +59,34 @@ def train(
     Called again with the same recipe and conversations, it goes on from where it stopped. With `start`, the folder of
     an adapter that `train` made, it teaches a copy of that one more.
     """
+    chat = load_chat_format(recipe.base)
+    batches = pack(([chat.episode_ids(episode) for episode in it] for it in conversations), recipe.batch_tokens)
+    yield from train_on(batches, lambda: Trainer(parts, recipe), recipe, folder, start=start)
+
+
+def train_on(
+    batches: Iterator[Batch],
+    new_trainer: Callable[[], "Trainer"],
+    recipe: Recipe,
+    folder: str | os.PathLike[str],
+    *,
+    start: str | os.PathLike[str] | None = None,
+    source: str = "",
+) -> Generator[list[float], None, None]:
+    """A checkpoint is this training's if it has the same recipe, first batches, `start` and `source`."""
     folder, first_weights = Path(folder).expanduser(), None if start is None else read_adapter(start)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".training.lock", blocking=False):
-            yield from _train(parts, conversations, recipe, folder, first_weights)
+            yield from _train(batches, new_trainer, recipe, folder, first_weights, source)
+    except KeyboardInterrupt:
+        raise TrainingInterrupted(
+            f"Stopped, so training is unfinished. Run it again to go on from the checkpoint in {folder}."
+        ) from None
     except Timeout:
-        raise CourseError(f"Another kernel is training into {folder}. Stop it, or name another folder.") from None
+        raise CourseError(
+            f"Another kernel or command is training into {folder}. Stop it, or name another folder."
+        ) from None
     except OSError as error:
         raise CourseError(f"Training cannot write to {folder}: {error.strerror}. Name another folder.") from error
     finally:
@@ -81,7 +107,7 @@ class Trainer:
     def loss(self, batch: Batch) -> Tensor:
         states = self.network.states(batch.ids, batch.positions)
         scored, loss = batch.mask.nonzero().flatten(), torch.zeros(())
-        for places in scored.tensor_split(math.ceil(len(scored) / _MOST_LOGIT_ROWS)):
+        for places in scored.tensor_split(math.ceil(len(scored) / MOST_LOGIT_ROWS)):
             span = slice(places[0] - 1, places[-1] + 1)
             mask = batch.mask[span].clone()
             mask[0] = False  # It is here only to predict the next.
@@ -106,20 +132,25 @@ class Trainer:
 
 
 def _train(
-    parts: Any, conversations: Iterable[Sequence[Messages]], recipe: Recipe, folder: Path, start: Adapter | None
+    batches: Iterator[Batch],
+    new_trainer: Callable[[], Trainer],
+    recipe: Recipe,
+    folder: Path,
+    start: Adapter | None,
+    source: str,
 ) -> Iterator[list[float]]:
-    chat = load_chat_format(recipe.base)
-    batches = pack(([chat.episode_ids(episode) for episode in it] for it in conversations), recipe.batch_tokens)
     first = list(itertools.islice(batches, _BATCHES_IN_DIGEST))
     identity = repr((asdict(recipe), [batch.ids.tolist() for batch in first])) + (start.digest if start else "")
-    checkpoint = _Checkpoint(folder, hashlib.sha256(identity.encode()).hexdigest())
+    checkpoint = _Checkpoint(folder, hashlib.sha256((identity + source).encode()).hexdigest())
     losses, state = checkpoint.read()
     if len(losses) == recipe.steps and not state:
         yield losses
         return
 
+    if not losses:
+        checkpoint.write([], {})  # From now on, whoever loads the folder hears that training is unfinished.
     worker.rest()
-    trainer, threads = Trainer(parts, recipe), ThreadChooser()
+    trainer, threads = new_trainer(), ThreadChooser()
     if state:
         trainer.restore(state)
     elif start:
@@ -164,7 +195,7 @@ class _Checkpoint:
                 raise CourseError(
                     f"{self._path} has format {about['format']}, newer than {_FORMAT}. Update the course."
                 )
-            if about["identity"] != self._identity:
+            if (about["losses"] or has_adapter) and about["identity"] != self._identity:
                 raise CourseError(f"{self._folder} holds a training with another recipe or other episodes. {mend}")
             state = load(self._path.read_bytes())
             return list(about["losses"]) if state or has_adapter else [], state

@@ -9,9 +9,9 @@ import pytest
 
 from course import load_model
 from course.errors import CourseError
-from course.model.adapters import WEIGHTS_FILE
+from course.model.adapters import CHECKPOINT_FILE, WEIGHTS_FILE
 from course.training import Recipe, train
-from course.training.trainer import CHECKPOINT_FILE, Trainer
+from course.training.trainer import Trainer
 from grader.engine.catalog import References
 
 
@@ -41,6 +41,32 @@ def test_an_interrupted_training_ends_with_the_same_adapter(recipe, tmp_path):
     whole = run(recipe, tmp_path / "whole")
     assert run(recipe, tmp_path / "parts", 2) + run(recipe, tmp_path / "parts") == whole
     assert (tmp_path / "parts" / WEIGHTS_FILE).read_bytes() == (tmp_path / "whole" / WEIGHTS_FILE).read_bytes()
+
+
+@pytest.mark.parametrize("steps_done", [0, 2])
+def test_an_interrupt_and_then_loading_both_say_that_training_is_unfinished(recipe, tmp_path, monkeypatch, steps_done):
+    steps, step = itertools.count(), Trainer.step
+
+    def interrupted_step(trainer, *arguments):
+        if next(steps) == steps_done:
+            raise KeyboardInterrupt
+        return step(trainer, *arguments)
+
+    monkeypatch.setattr(Trainer, "step", interrupted_step)
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        run(recipe, tmp_path)
+    [line] = stopped.value._render_traceback_()
+    assert "training is unfinished" in line
+    with pytest.raises(CourseError, match=r"training is unfinished.*again"):
+        load_model(recipe.base, adapter=tmp_path)
+    assert len(run(recipe, tmp_path)) == recipe.steps - steps_done
+
+
+def test_a_training_that_took_no_step_does_not_claim_its_folder(recipe, tmp_path):
+    run(recipe, tmp_path / "first")
+    with pytest.raises(CourseError, match="rank=8"):
+        run(replace(recipe, rank=4), tmp_path / "second", start=tmp_path / "first")
+    assert len(run(recipe, tmp_path / "second", start=tmp_path / "first")) == recipe.steps
 
 
 def test_a_second_round_begins_where_the_first_ended_and_leaves_it_whole(recipe, tmp_path):

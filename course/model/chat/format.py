@@ -31,13 +31,13 @@ class ChatFormat:
         turns = read_messages(messages, offered, may_end_in_calls=True)
         ids = self._encode(turns, offered, cue=False)
         mask, end = [False] * len(ids), len(ids)
-        for index in (index for index, turn in enumerate(turns) if turn.role == "assistant"):
-            prompt = self._encode(turns[:index], offered) if index else []
+        for index in (index for index, turn in enumerate(turns) if index and turn.role == "assistant"):
+            prompt = self._encode(turns[:index], offered)  # A greeting that opens the conversation has none.
             ends = [at + 1 for at in range(len(prompt), len(ids)) if ids[at] in self.template.ends]
-            if not prompt or ids[: len(prompt)] != prompt or not ends:
+            if ids[: len(prompt)] != prompt or not ends:
                 raise RequestError(
-                    f"messages[{index}] cannot be trained on as the model would write it. A reply must follow a "
-                    "message, not begin with white space, and be kept as it is by the model's chat template."
+                    f"messages[{index}] cannot be trained on as the model would write it. A reply must not begin with "
+                    "white space, and must be kept as it is by the model's chat template."
                 )
             end = ends[0]
             mask[len(prompt) : end] = [True] * (end - len(prompt))
