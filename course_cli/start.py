@@ -8,6 +8,7 @@ from course.model import download
 from course.setup import lab
 from course.setup.exits import say
 from course.setup.workspace import Workspace, default_folder, find_lesson
+from course_cli.upgrade import upgrade
 
 
 def start(arguments: list[str], fresh: str | None) -> None:
@@ -18,6 +19,7 @@ def start(arguments: list[str], fresh: str | None) -> None:
     workspace = Workspace(Path(folders[0]) if folders else default_folder())
     copied = workspace.copy_missing()
     say(f"Your lessons are in {workspace.folder}")
+    upgrade(workspace)
     model_folder = download.fetch_model()
     if os.path.isdir(download.model_name()):
         os.environ["COURSE_MODEL"] = str(model_folder)  # Kernels run in another folder, where a relative path fails.

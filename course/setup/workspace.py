@@ -9,6 +9,7 @@ from course.errors import CourseError
 from course.paths import notebooks_dir
 
 DEFAULT_FOLDER = "my_course"
+BEFORE_UPGRADE = ".before_upgrade"  # In the name of the old file that an upgrade leaves beside the new.
 LEDGER = ".course.json"  # For each lesson, the hash of the shipped notebook that the learner last got.
 
 
@@ -46,7 +47,7 @@ class Workspace:
 
     def copy_missing(self) -> list[Path]:
         copied = [lesson for lesson in shipped_lessons() if _copy_if_absent(lesson, self.folder / lesson.name)]
-        self._record(copied)
+        self.record(copied)
         return copied
 
     def copy_fresh(self, lesson: Path) -> Path:
@@ -54,7 +55,7 @@ class Workspace:
         suffixes = (f"_fresh_{number}" if number > 1 else "_fresh" for number in itertools.count(1))
         targets = (self.folder / f"{lesson.stem}{suffix}.ipynb" for suffix in suffixes)
         copy = next(target for target in targets if _copy_if_absent(lesson, target))
-        self._record([lesson])
+        self.record([lesson])
         return copy
 
     def outdated(self) -> list[Path]:
@@ -64,10 +65,13 @@ class Workspace:
 
     def last_used(self) -> Path:
         """The lesson that the learner changed last, or else lesson 01. Running a cell is a change."""
-        untouched = {*self._ledger().values(), *map(_hash, shipped_lessons())}
-        lessons = [path for path in self.folder.glob("[0-9][0-9]_*.ipynb") if path.is_file()]
+        found = self.folder.glob("[0-9][0-9]_*.ipynb")
+        lessons = [path for path in found if path.is_file() and BEFORE_UPGRADE not in path.name]
         lessons.sort(key=lambda path: path.stat().st_mtime_ns, reverse=True)
-        return next((path for path in lessons if _hash(path) not in untouched), self.folder / find_lesson("01").name)
+        return next((path for path in lessons if not self.is_untouched(path)), self.folder / find_lesson("01").name)
+
+    def is_untouched(self, path: Path) -> bool:
+        return _hash(path) in {*self._ledger().values(), *map(_hash, shipped_lessons())}
 
     def _ledger(self) -> dict[str, str]:
         try:
@@ -75,7 +79,7 @@ class Workspace:
         except (OSError, ValueError, KeyError, TypeError):
             return {}  # It serves only the notice of newer lessons, so its loss must not keep anyone from working.
 
-    def _record(self, lessons: list[Path]) -> None:
+    def record(self, lessons: list[Path]) -> None:
         if lessons:
             got = self._ledger() | {lesson.stem: _hash(lesson) for lesson in lessons}
             (self.folder / LEDGER).write_text(json.dumps({"format": 1, "lessons": got}, indent=1), encoding="utf-8")

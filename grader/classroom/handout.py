@@ -10,6 +10,8 @@ from typing import Any
 
 from course.errors import CourseError
 from grader.engine.catalog import exercise_names, lesson_names
+from grader.engine.migration.imports import migrated
+from grader.engine.migration.released import is_released_cell
 from grader.engine.verdict import Verdict
 
 _DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
@@ -98,6 +100,8 @@ class Handout:
         return f"{'Question' if part.is_written else 'Exercise'} {number}"
 
     def gave(self, source: str) -> bool:
+        if self.is_lesson and is_released_cell(source):  # From a public notebook of an earlier release.
+            return True
         return words(source) in self._given or source.startswith((_REVEAL_NOTE, FEEDBACK_MARK))
 
     @cached_property
@@ -108,7 +112,8 @@ class Handout:
         cells = [*self.cells, *public]
         # A script's prose is read a paragraph at a time.
         paragraphs = [text for c in cells if c["cell_type"] != "code" for text in re.split(r"\n\s*\n", source_of(c))]
-        return {"", *map(words, [*map(source_of, cells), *paragraphs])}
+        upgraded = migrated([source_of(cell) for cell in self.cells if cell["cell_type"] == "code"])
+        return {"", *map(words, [*map(source_of, cells), *paragraphs, *upgraded])}
 
 
 def _read(path: Path, lesson: str) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from grader.classroom.files import write_atomically
 from grader.classroom.folder import CONFIG_FILE, ClassFolder
 from grader.engine.catalog import lesson_names
 from grader.lessons.build import instructor_notebook
+from grader.lessons.upgrade import upgrade_imports
 
 MARKING_NOTEBOOK = "marking.ipynb"
 _MARKING_CELL = """\
@@ -121,6 +122,8 @@ def _generate_assignment(folder: ClassFolder, lesson: str) -> None:
     _require_one_notebook(folder, lesson)
     if not folder.source(lesson).is_file():
         raise CourseError(f"{folder.source(lesson)} is missing. `grader init {folder.root}` puts it back.")
+    # Not beside it, where nbgrader would release it too.
+    upgrade_imports(folder.source(lesson), keep_in=folder.state / "source")
     with folder.gradebook():  # Makes it if it is missing, which nbgrader alone may fail to do.
         pass
     errors = _Errors()

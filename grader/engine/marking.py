@@ -11,6 +11,7 @@ from grader.engine import causes, judging, limits
 from grader.engine.child import Runner, run_in_child
 from grader.engine.control import require_a_fair_check
 from grader.engine.exercise import Case, Exercise
+from grader.engine.migration.imports import migrated
 from grader.engine.program import module_of, replay_of
 from grader.engine.running import Trial, run_cases
 from grader.engine.source.extract import Answer, extract
@@ -34,6 +35,7 @@ def mark(
     exercise: Exercise, cells: Sequence[str], *, hidden_seed: str | None = None, run: Runner = run_in_child
 ) -> Verdict:
     """The verdict on a whole notebook. Raises CheckBroke if there can be none."""
+    cells = migrated(cells)
     marker = _Marker(exercise, hidden_seed, run, origin=hash(tuple(cells)))
     return marker.decide(moments(exercise.name, cells), cells)
 
@@ -42,6 +44,7 @@ def mark_history(
     exercise: Exercise, history: Sequence[str], *, hidden_seed: str | None = None, run: Runner = run_in_child
 ) -> Verdict:
     """The verdict on what a kernel has run so far. If it is a pass, its code was shown to pass as a module."""
+    history = migrated(history)
     now = present_moment(exercise.name, history)
     verdict = _Marker(exercise, hidden_seed, run, origin=_THIS_KERNEL).decide([now], now)
     if verdict.status == "passed" and not verdict.warning:

@@ -8,13 +8,16 @@ from pathlib import Path
 
 from course.errors import CourseError
 from course.setup.workspace import DEFAULT_FOLDER
+from grader.classroom.files import write_atomically
 from grader.engine import catalog
 from grader.engine.exercise import Exercise
+from grader.engine.migration.imports import migrated
 from grader.engine.source.statements import describe, read_cell
 from grader.learner import notebook
 
-FORMAT = 1
-_FOLDER = "my_answers"
+FORMAT = 2  # Format 1 imports from the modules of 0f71f33 and before.
+FOLDER_NAME = "my_answers"
+_STATED_FORMAT = re.compile(r"(?<=^# Kept answer, format )\d+", re.MULTILINE)
 _HAS_A_LAST_LINE = "# You may edit it. Keep its last line, which shows that the file is whole."
 _LAST_LINE = "# End of the kept answer."
 
@@ -32,11 +35,11 @@ def _learner_folder() -> Path:
     # A script only reads answers, and may be run from anywhere.
     script = Path(sys.argv[0] if sys.argv else "").resolve()
     places = [usual, here / DEFAULT_FOLDER, *script.parents, *here.parents]
-    return next((place for place in places if os.path.isdir(place / _FOLDER)), usual)
+    return next((place for place in places if os.path.isdir(place / FOLDER_NAME)), usual)
 
 
 # Fixed at import, so that a later `%cd` does not scatter the answers.
-folder = _learner_folder() / _FOLDER
+folder = _learner_folder() / FOLDER_NAME
 
 
 def path_of(name: str) -> Path:
@@ -45,27 +48,42 @@ def path_of(name: str) -> Path:
 
 def keep(exercise: Exercise, code: str) -> Path:
     """Stores a passed answer. Whatever it replaces moves to `earlier/`."""
-    path, data = path_of(exercise.name), _file_text(exercise, code).encode("utf-8")
-    folder.mkdir(exist_ok=True)
-    if path.exists() and (old := path.read_bytes()) != data:
-        (folder / "earlier").mkdir(exist_ok=True)
-        (folder / "earlier" / f"{exercise.name}-{hashlib.sha256(old).hexdigest()[:8]}.py").write_bytes(old)
-    draft = path.with_suffix(f".{os.getpid()}.tmp")
-    draft.write_bytes(data)
-    draft.replace(path)
+    path = path_of(exercise.name)
+    _replace(path, _file_text(exercise, code))
     return path
 
 
 def read(name: str) -> str | None:
+    """The answer's file as this release would have written it, whichever did."""
     path = path_of(name)
-    if not path.is_file():
-        return None
+    return _up_to_date(_whole_text(path)) if path.is_file() else None
+
+
+def upgrade(path: Path) -> None:
+    """Rewrites an answer whose imports have moved, for whoever opens the file or copies from it."""
+    text = _whole_text(path)
+    if migrated([text]) != (text,):
+        _replace(path, _up_to_date(text))
+
+
+def _up_to_date(text: str) -> str:
+    return _STATED_FORMAT.sub(str(FORMAT), migrated([text])[0], count=1)
+
+
+def _replace(path: Path, text: str) -> None:
+    data = text.encode("utf-8")
+    if path.exists() and (old := path.read_bytes()) != data:
+        write_atomically(path.parent / "earlier" / f"{path.stem}-{hashlib.sha256(old).hexdigest()[:8]}.py", old)
+    write_atomically(path, data)
+
+
+def _whole_text(path: Path) -> str:
+    name = path.stem
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise Damaged(f'{path} is not UTF-8 text. Save it as UTF-8, or pass check("{name}") again.') from None
-    stated = re.search(r"^# Kept answer, format (\d+)", text, re.MULTILINE)
-    if stated and int(stated[1]) > FORMAT:
+    if (stated := _STATED_FORMAT.search(text)) and int(stated[0]) > FORMAT:
         raise CourseError(f"{path} was kept by a newer version of the course. Upgrade the course to use it.")
     if damage := _damage(name, text):
         raise Damaged(f'{path} is damaged: {damage}. Mend the file, or pass check("{name}") again.')

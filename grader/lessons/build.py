@@ -19,7 +19,7 @@ from grader.engine import catalog
 from grader.lessons.diagrams import diagrams_of
 from grader.lessons.timing import stated_time
 
-FORMAT = 1
+FORMAT = 2  # Format 1 imports from the modules of 0f71f33 and before.
 WRITTEN_POINTS = 2
 _SOLUTION = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)^ *# END SOLUTION$", re.MULTILINE | re.DOTALL)
 _DIAGRAM = re.compile(r"^\{diagram (\w+)\}$", re.MULTILINE)
@@ -125,4 +125,8 @@ def _give_stable_ids(cells: list[NotebookNode]) -> None:
     for cell in cells:
         key = cell.metadata.get("nbgrader", {}).get("grade_id") or cell.metadata.get("diagram", cell.source)
         seen[key] += 1
-        cell.id = hashlib.sha256(f"{seen[key]}:{key}".encode()).hexdigest()[:12]
+        cell.id = stable_id(key, seen[key])
+
+
+def stable_id(key: str, occurrence: int = 1) -> str:
+    return hashlib.sha256(f"{occurrence}:{key}".encode("utf-8", "replace")).hexdigest()[:12]

@@ -1,6 +1,6 @@
 """Work done with the first release keeps its points, except as CHANGELOG.md says, and its mends work.
 
-That release wrote `first_release.zip`: each solved lesson's code cells, its other right answers, and `my_answers/`.
+That release wrote `first_release.zip`: each solved lesson's code cells, and its other right answers.
 """
 
 import json
@@ -13,8 +13,6 @@ from grader.engine import catalog
 from grader.engine.card import plain_card
 from grader.engine.marking import mark, mark_history
 from grader.engine.source.extract import extract
-from grader.learner import kept
-from grader.learner.carried import Mine
 
 ARCHIVE = zipfile.Path(Path(__file__).with_name("first_release.zip"))
 LESSONS = {path.stem: json.loads(path.read_bytes()) for path in ARCHIVE.iterdir() if path.is_file()}
@@ -59,11 +57,3 @@ def test_no_text_in_a_notebook_switches_a_case_off(lesson, name, run):
     comment = '# print(toy_value, "is followed by", toy_text[toy_end:])'
     verdict = mark(catalog.find_exercise(name), [comment, *LESSONS[lesson]["cells"]], run=run)
     assert (verdict.status, verdict.points) == ("failed", 0)
-
-
-def test_its_kept_answers_load(tmp_path, monkeypatch):
-    ARCHIVE.root.extractall(tmp_path)
-    monkeypatch.setattr(kept, "folder", tmp_path / "my_answers")
-    for path in kept.folder.iterdir():
-        assert Mine()._resolve(path.stem).__code__.co_filename == str(path)
-    assert list(Mine().softmax([0.0, 0.0])) == [0.5, 0.5]

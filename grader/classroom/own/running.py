@@ -7,6 +7,7 @@ from grader.classroom.own.plan import Plan
 from grader.classroom.own.trusted import Trusted
 from grader.classroom.submissions.contents import NeedsReview
 from grader.engine.child import Runner
+from grader.engine.migration.imports import migrated
 from grader.engine.own_tests import Outcome, Step, run_tests
 from grader.engine.source.statements import read_cell
 from grader.engine.verdict import CheckBroke, Verdict
@@ -59,7 +60,9 @@ def _visible(cell: Trusted) -> Trusted:
 
 
 def _run(cells: Sequence[str | Trusted], run: Runner) -> dict[str, Outcome]:
-    steps = [Step(c) if isinstance(c, str) else Step(c.source, "" if c.points is None else c.name) for c in cells]
+    sources = migrated([cell if isinstance(cell, str) else cell.source for cell in cells])
+    tests = ["" if isinstance(cell, str) or cell.points is None else cell.name for cell in cells]
+    steps = list(map(Step, sources, tests))
     try:
         return run_tests(steps, run)
     except CheckBroke as error:
