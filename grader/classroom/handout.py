@@ -159,6 +159,11 @@ def has_role(cell: dict[str, Any], *roles: str) -> bool:
     return any(cell["metadata"].get("nbgrader", {}).get(role) for role in roles)
 
 
+def is_live(cell: dict[str, Any]) -> bool:
+    """It needs the model or the network, and is never run in marking."""
+    return "skip-execution" in cell["metadata"].get("tags", [])
+
+
 def source_of(cell: dict[str, Any]) -> str:
     return "".join(cell["source"])
 

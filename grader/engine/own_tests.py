@@ -4,8 +4,8 @@ A test shares its process with the student's code. So the class is out of that c
 """
 
 import ast
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from grader.engine import limits
 from grader.engine.child import Runner, run_in_child
@@ -16,12 +16,26 @@ from grader.engine.source.statements import describe, read_cell, statements_of
 from grader.engine.verdict import CheckBroke
 
 STATEMENT_SECONDS = 10.0
+_STAND_IN = """\
+from grader.engine.inside.mine import stand_in_for_mine as _stand_in
+_courses_mine = _stand_in({references!a}, {students_own!a}, globals())
+"""
 
 
 @dataclass(frozen=True)
 class Step:
     source: str
     test: str = ""  # The name of a test cell. Empty for a student's cell.
+    defines: tuple[str, ...] = ()  # The lesson's exercises that it is the answer to.
+
+
+@dataclass(frozen=True)
+class Supplies:
+    """What `mine` gives, and what stands in for the lesson's exercises."""
+
+    references: Mapping[str, object] = field(default_factory=dict)
+    by_name: tuple[str, ...] = ()  # These references replace the student's answers.
+    students_own: tuple[str, ...] = ()  # These are the student's answers, in `mine` too.
 
 
 @dataclass(frozen=True)
@@ -32,9 +46,13 @@ class Outcome:
 
 
 def run_tests(
-    steps: Sequence[Step], run: Runner = run_in_child, seconds: float = STATEMENT_SECONDS
+    steps: Sequence[Step],
+    run: Runner = run_in_child,
+    seconds: float = STATEMENT_SECONDS,
+    supplies: Supplies | None = None,
 ) -> dict[str, Outcome]:
     """A test passes if it runs to its end. Any statement that loops or crashes is passed over, and the rest run."""
+    steps = _with_supplies(steps, supplies) if supplies else steps
     parts = [part for number, step in enumerate(steps) for part in _parts(number, step)]
     most_runaways = limits.RUNAWAY_STATEMENTS + sum(bool(step.test) for step in steps)
     trial = run_program(
@@ -47,6 +65,15 @@ def run_tests(
         for number, step in enumerate(steps)
         if step.test
     }
+
+
+def _with_supplies(steps: Sequence[Step], supplies: Supplies) -> list[Step]:
+    def after_defining(names: Sequence[str]) -> list[Step]:
+        return [Step(f"_courses_mine._defined({name!a})") for name in names]
+
+    start = Step(_STAND_IN.format(references=supplies.references, students_own=supplies.students_own))
+    rest = [each for step in steps for each in (step, *after_defining(step.defines))]
+    return [start, *after_defining(supplies.by_name), *rest]
 
 
 def _parts(number: int, step: Step) -> list[Part]:

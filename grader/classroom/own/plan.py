@@ -10,9 +10,11 @@ from typing import Any
 from course.errors import CourseError
 from grader.classroom import limits
 from grader.classroom.grading.own_words import answers_in
-from grader.classroom.handout import Handout, grade_id, source_of, words
+from grader.classroom.handout import Handout, grade_id, is_live, source_of, words
+from grader.classroom.own.supplies import lesson_exercises, references_for, supplied_to, withheld
 from grader.classroom.own.trusted import Trusted
 from grader.classroom.submissions.reading import Cell, Work
+from grader.engine.own_tests import Step, Supplies
 
 _FILES_BYTES = 16 * limits.MB  # They travel with every job, and must leave room in its scratch folder.
 _NEVER_GIVEN = ("__pycache__", "my_answers")  # The second holds the answers that a run of the notebook has kept.
@@ -26,9 +28,11 @@ for _name, _data in {files!a}.items():
 
 @dataclass(frozen=True)
 class Plan:
-    cells: tuple[str | Trusted, ...]  # In the order to run them. A string is the student's.
-    answered_later: frozenset[str]  # Tests whose answer is defined again, or only, further down.
-    unanswered: frozenset[str]  # Tests whose answer is as it was handed out.
+    cells: tuple[Step | Trusted, ...]  # In the order to run them.
+    answered_later: tuple[str, ...]  # Tests whose answer is defined again, or only, further down.
+    unanswered: tuple[str, ...]  # Tests whose answer is as it was handed out.
+    as_written: Supplies  # With the student's own answer to each of the lesson's exercises.
+    supplied: dict[str, tuple[str, ...]]  # By test, the lesson's exercises that it may have the references of.
 
 
 def plan_for(work: Work, handout: Handout, trusted: Sequence[Trusted], files_cell: str) -> Plan:
@@ -45,22 +49,27 @@ def plan_for(work: Work, handout: Handout, trusted: Sequence[Trusted], files_cel
 
     replaced = [c for c in handout.cells if grade_id(c) in by_name or _is_never_run(c, handout)]
     names, texts = set(map(grade_id, replaced)) - {""}, {words(source_of(cell)) for cell in replaced}
-    cells: list[str | Trusted] = [files_cell] if files_cell else []
+    cells: list[Step | Trusted] = [Step(files_cell)] if files_cell else []
     answered_at: dict[str, int] = {}
+    exercises = lesson_exercises(handout)
     for place, own in enumerate(work.cells):
         cells += before[place]
         answers = answers_in(own, handout)
         is_code = own.kind == "code" or own.grade_id in answers  # One stray key turns a cell into Markdown.
         if is_code and (answers or not (own.grade_id in names or words(own.source) in texts)):
             answered_at |= dict.fromkeys(() if handout.gave(own.source) else answers, len(cells))
-            cells.append(own.source)
+            # A helper in one of the instructor's exercises may share its name with one of the lesson's.
+            is_the_lessons = own.grade_id in exercises or set(answers) <= set(exercises)
+            cells.append(Step(own.source, defines=tuple(n for n in answers if is_the_lessons and n in exercises)))
     cells += before[len(work.cells)]
 
     tests = {test: part for part in handout.parts for test in part.tests if test in by_name}
     return Plan(
         tuple(cells),
-        frozenset(test for test, part in tests.items() if answered_at.get(part.name, 0) > cells.index(by_name[test])),
-        frozenset(test for test, part in tests.items() if part.stub and part.name not in answered_at),
+        tuple(test for test, part in tests.items() if answered_at.get(part.name, 0) > cells.index(by_name[test])),
+        tuple(test for test, part in tests.items() if part.stub and part.name not in answered_at),
+        Supplies(references_for((cell.source for cell in cells), handout), (), exercises + withheld(handout)),
+        {test: supplied_to(by_name[test], part, handout) for test, part in tests.items()},
     )
 
 
@@ -101,4 +110,4 @@ def _locate(cells: Sequence[Cell], handout: Handout) -> dict[int, int]:
 def _is_never_run(cell: dict[str, Any], handout: Handout) -> bool:
     """The course's checks are marked apart, and its live cells need a model."""
     is_check = grade_id(cell) in {"class_mode", *(f"check_{name}" for name in handout.exercises)}
-    return is_check or "skip-execution" in cell["metadata"].get("tags", [])
+    return is_check or is_live(cell)

@@ -1,14 +1,14 @@
 """From a plan to a verdict for each of the instructor's tests."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from grader.classroom.own.plan import Plan
 from grader.classroom.own.trusted import Trusted
 from grader.classroom.submissions.contents import NeedsReview
 from grader.engine.child import Runner
-from grader.engine.migration.imports import migrated
-from grader.engine.own_tests import Outcome, Step, run_tests
+from grader.engine.own_tests import Outcome, Step, Supplies, run_tests
 from grader.engine.source.statements import read_cell
 from grader.engine.verdict import CheckBroke, Verdict
 
@@ -18,27 +18,47 @@ _HIDDEN_FAILURE = (
 )
 
 
+@dataclass(frozen=True)
+class _Run:
+    cells: tuple[Step | Trusted, ...]
+    supplies: Supplies
+    runner: Runner
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        steps = [c if isinstance(c, Step) else Step(c.source, "" if c.points is None else c.name) for c in self.cells]
+        try:
+            return run_tests(steps, self.runner, supplies=self.supplies)
+        except CheckBroke as error:
+            raise NeedsReview(str(error)) from error
+
+    @cached_property
+    def shown(self) -> dict[str, Outcome]:
+        """An answer could put a hidden test into its error. So what is shown comes from a run that holds none."""
+        cells = tuple(_visible(cell) if isinstance(cell, Trusted) else cell for cell in self.cells)
+        return self.outcomes if cells == self.cells else replace(self, cells=cells).outcomes
+
+
 def mark_own_tests(plan: Plan, run: Runner) -> tuple[Verdict, ...]:
-    tests = [cell for cell in plan.cells if isinstance(cell, Trusted) and cell.points is not None]
-    outcomes, cells = _run(plan.cells, run), plan.cells
-    if again := [test for test in tests if test.name in plan.answered_later and not _earned(test, outcomes)]:
-        cells = (*(cell for cell in cells if cell not in again), *again)
-        later = _run(cells, run)
-        outcomes |= {test.name: later[test.name] for test in again}
-    # An answer could put a hidden test into its error. So what is shown comes from a run that holds none.
-    shown = outcomes
-    if any(test.source != test.visible for test in tests) and not all(outcomes[test.name].passed for test in tests):
-        shown = _run([_visible(cell) if isinstance(cell, Trusted) else cell for cell in cells], run)
-    return tuple(_verdict(test, _earned(test, outcomes), outcomes, shown, plan) for test in tests)
+    """A test earns the most of what it does as the student saw it, and with the references that it is supplied."""
+    tests = _tests(plan)
+    best = _runs(plan, tests, plan.as_written, run)
+    short = [test for test in tests if _earned(test, best[test].outcomes) < (test.points or 0)]
+    for names in dict.fromkeys(filter(None, (plan.supplied[test.name] for test in short))):
+        own = tuple(name for name in plan.as_written.students_own if name not in names)
+        supplies = replace(plan.as_written, by_name=names, students_own=own)
+        for test, other in _runs(plan, [t for t in short if plan.supplied[t.name] == names], supplies, run).items():
+            if _earned(test, other.outcomes) >= _earned(test, best[test].outcomes):
+                best[test] = other
+    return tuple(_verdict(test, best[test], plan) for test in tests)
 
 
-def failures_of_the_model_answer(plan: Plan, run: Runner) -> dict[str, str]:
-    """Why each test that the instructor's own answer does not pass fails. Such a test would fail the whole class."""
-    outcomes = _run(plan.cells, run)
+def failed_tests(plan: Plan, run: Runner) -> dict[str, str]:
+    """Why each test that does not earn all its points fails, hidden lines included."""
+    outcomes = _Run(plan.cells, plan.as_written, run).outcomes
     return {
-        test.name: outcomes[test.name].error or f"its last line gives {outcomes[test.name].value}"
-        for test in plan.cells
-        if isinstance(test, Trusted) and test.points is not None
+        test.name: outcomes[test.name].error or f"Its last line gives {outcomes[test.name].value}."
+        for test in _tests(plan)
         if not outcomes[test.name].passed or _earned(test, outcomes) != test.points
     }
 
@@ -59,14 +79,16 @@ def _visible(cell: Trusted) -> Trusted:
     return replace(cell, source="pass" if isinstance(read_cell(cell.visible), SyntaxError) else cell.visible)
 
 
-def _run(cells: Sequence[str | Trusted], run: Runner) -> dict[str, Outcome]:
-    sources = migrated([cell if isinstance(cell, str) else cell.source for cell in cells])
-    tests = ["" if isinstance(cell, str) or cell.points is None else cell.name for cell in cells]
-    steps = list(map(Step, sources, tests))
-    try:
-        return run_tests(steps, run)
-    except CheckBroke as error:
-        raise NeedsReview(str(error)) from error
+def _tests(plan: Plan) -> list[Trusted]:
+    return [cell for cell in plan.cells if isinstance(cell, Trusted) and cell.points is not None]
+
+
+def _runs(plan: Plan, tests: Sequence[Trusted], supplies: Supplies, run: Runner) -> dict[Trusted, _Run]:
+    """The run that counts for each test. One that fails above its answer is tried again at the end."""
+    in_place = _Run(plan.cells, supplies, run)
+    again = [test for test in tests if test.name in plan.answered_later and not _earned(test, in_place.outcomes)]
+    at_the_end = _Run((*(cell for cell in plan.cells if cell not in again), *again), supplies, run)
+    return {test: at_the_end if test in again else in_place for test in tests}
 
 
 def _earned(test: Trusted, outcomes: dict[str, Outcome]) -> float:
@@ -79,10 +101,9 @@ def _earned(test: Trusted, outcomes: dict[str, Outcome]) -> float:
     return min(outcome.value, points) if outcome.value > 0 else 0
 
 
-def _verdict(
-    test: Trusted, earned: float, outcomes: dict[str, Outcome], shown: dict[str, Outcome], plan: Plan
-) -> Verdict:
-    points = test.points or 0
+def _verdict(test: Trusted, run: _Run, plan: Plan) -> Verdict:
+    outcomes, points = run.outcomes, test.points or 0
+    earned = _earned(test, outcomes)
     if outcomes[test.name].passed and earned == points:
         return Verdict(test.name, "passed", points, points)
     if test.name in plan.unanswered and not earned:
@@ -90,5 +111,5 @@ def _verdict(
     if outcomes[test.name].passed:
         message = f"The tests gave it {earned:g} of {points:g} points."
     else:
-        message = _HIDDEN_FAILURE if shown[test.name].passed else shown[test.name].error
+        message = _HIDDEN_FAILURE if run.shown[test.name].passed else run.shown[test.name].error
     return Verdict(test.name, "failed", earned, points, message, message)

@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
-from grader.classroom.handout import Handout, grade_id, has_role, source_of, words
+from grader.classroom.handout import Handout, grade_id, has_role, is_live, source_of, words
 
 if TYPE_CHECKING:
     from nbgrader.api import Gradebook
@@ -25,15 +25,21 @@ class Trusted:
 
 
 def trusted_cells(folder: ClassFolder, gradebook: "Gradebook", lesson: str) -> tuple[Trusted, ...]:
-    """Empty unless the instructor has written a test, in a cell of its own or under one of the course's checks."""
-    handout, released = Handout(folder.release(lesson), lesson), _released(folder, gradebook, lesson)
+    return trusted_in(Handout(folder.release(lesson), lesson), _released(folder, gradebook, lesson))
+
+
+def trusted_in(handout: Handout, released: Mapping[str, str]) -> tuple[Trusted, ...]:
+    """Empty unless the instructor has written a test, in a cell of its own or under one of the course's checks.
+
+    `released` has each cell's source with its hidden tests.
+    """
     cells = []
     for cell in filter(_is_trusted, handout.cells):
         name = grade_id(cell)
         source, visible = released.get(name, source_of(cell)), source_of(cell)
         if _is_the_courses(name, handout):
             source, visible = _COURSES_LINE.sub("", source), _COURSES_LINE.sub("", visible)
-        if source.strip() and name != "class_mode":
+        if source.strip() and name != "class_mode" and not is_live(cell):
             cells.append(Trusted(name, source, visible, handout.worth.get(name)))
     return tuple(cells) if any(cell.points is not None for cell in cells) else ()
 
