@@ -42,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     check = commands.add_parser("check", help="mark one notebook in the terminal")
     check.add_argument("notebook", type=Path)
     check.add_argument("--json", action="store_true", help="print the result as JSON")
+    check.add_argument("--no-sandbox", action="store_true", help="run its code with your own access")
     check.set_defaults(run=_check)
 
     package = commands.add_parser("package", help="write your passed answers as a Python package of your own")
@@ -88,7 +89,7 @@ def _check(options: argparse.Namespace) -> int:
     from grader.classroom.grading.check import check_file
     from grader.engine.card import plain_card
 
-    result = check_file(options.notebook)
+    result = check_file(options.notebook, isolate=not options.no_sandbox)
     if options.json:
         print(json.dumps(result.to_json(), indent=1))
     elif result.reason:
@@ -112,7 +113,7 @@ def _init(options: argparse.Namespace) -> int:
     from grader.engine.catalog import lesson_names
 
     folder, lessons = init_class(options.folder), lesson_names()
-    print(f"{folder.root} is a class folder. Keep it private: source/ holds the lessons with their answers.")
+    print(f"{folder.root} is a class folder, closed to other accounts. source/ holds the lessons with their answers.")
     print(f"Next, in that folder: grader release {lessons[0]}")
     return 0
 

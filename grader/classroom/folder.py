@@ -2,10 +2,11 @@
 
 import errno
 import os
+import stat
 import sys
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from glob import escape, glob
 from pathlib import Path
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
 
 CONFIG_FILE = "nbgrader_config.py"
 STATE_FOLDER = ".grader"
+_THE_INSTRUCTORS = ("source", "release", "solution")
+
+
+class NotInAClass(CourseError):
+    pass
 
 
 class ClassFolder:
@@ -37,10 +43,30 @@ class ClassFolder:
     def find(cls, start: Path | None = None) -> "ClassFolder":
         """The class folder that holds `start`, by default the current folder."""
         start = (start or Path.cwd()).resolve()
-        for folder in (start, *start.parents):
-            if (folder / CONFIG_FILE).is_file():
-                return cls(folder)
-        raise CourseError(f"{start} is not in a class folder. Change to yours, or make one with `grader init DIR`.")
+        found: ClassFolder | None = None
+        for place in [*reversed(start.parents), start]:
+            # A config file is code, and one that a student handed in must not be taken for the class's.
+            if (place / CONFIG_FILE).is_file() and not (found and found._holds_students_files(place)):
+                found = cls(place)
+        if found is None:
+            raise NotInAClass(f"{start} is not in a class folder. Change to yours, or make one with `grader init DIR`.")
+        found.keep_private()
+        return found
+
+    def _holds_students_files(self, place: Path) -> bool:
+        if not self.state.is_dir():
+            return False
+        steps = self.coursedir.submitted_directory, self.coursedir.autograded_directory
+        return any(place.is_relative_to(self.root / step) for step in (*steps, self.coursedir.feedback_directory))
+
+    def keep_private(self) -> None:
+        """Closes the folder to other accounts, and so all that is in it, whichever program wrote that."""
+        mode = stat.S_IMODE(self.root.stat().st_mode)
+        if sys.platform == "win32" or mode & stat.S_ISVTX or not mode & 0o077:
+            return
+        closed = 0o007 if self.config.CourseDirectory.get("groupshared") else 0o077
+        with suppress(OSError):  # It is another account's to close, or on a disk that is read-only or has no modes.
+            self.root.chmod(mode & ~closed)
 
     @cached_property
     def config(self) -> "Config":
@@ -179,6 +205,16 @@ class ClassFolder:
             yield
         finally:
             lock.release()
+
+
+def class_that_received(path: Path) -> Path | None:
+    """The class folder in which this file or folder may be a student's. No config is run to find that out."""
+    for spelling in (path.resolve(), Path(os.path.abspath(path))):  # Either may lead through a link.
+        for root in [*reversed(spelling.parents), spelling]:
+            is_a_class = (root / CONFIG_FILE).is_file() and (root / STATE_FOLDER).is_dir()
+            if is_a_class and not any(spelling.is_relative_to(root / step) for step in _THE_INSTRUCTORS):
+                return root
+    return None
 
 
 def _fillings(pattern: Path) -> list[str]:

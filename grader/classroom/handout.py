@@ -59,6 +59,11 @@ class Handout:
         total: float = sum(points for name, points in self.worth.items() if name not in self.questions)
         return total
 
+    @property
+    def is_python(self) -> bool:
+        kernel = self.notebook.get("metadata", {}).get("kernelspec", {})
+        return str(kernel.get("language", "python")).lower() == "python"
+
     def weigh(self, verdicts: Iterable[Verdict]) -> tuple[Verdict, ...]:
         """The instructor may have changed the points of one of the course's exercises, or taken it out."""
         return tuple(
@@ -121,7 +126,8 @@ def _read(path: Path, lesson: str) -> dict[str, Any]:
         notebook: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
         notebook["cells"]
     except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
-        raise CourseError(f"{path} is damaged ({error}). Make it again with `grader release {lesson}`.") from None
+        mend = "Mend or restore it" if "source" in path.parts[-3:] else f"Make it again with `grader release {lesson}`"
+        raise CourseError(f"{path} is damaged ({error}). {mend}.") from None
     return notebook
 
 

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import secrets
+import stat
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,6 +18,8 @@ from nbgrader.coursedir import CourseDirectory
 from course.errors import CourseError
 from grader.classroom.files import write_atomically
 from grader.classroom.folder import CONFIG_FILE, ClassFolder
+from grader.classroom.handout import Handout
+from grader.classroom.own.draft import tried_draft
 from grader.engine.catalog import lesson_names
 from grader.lessons.build import instructor_notebook
 from grader.lessons.upgrade import upgrade_imports
@@ -43,17 +46,20 @@ c.CourseDirectory.root = str(Path(__file__).resolve().parent)
 # Late work keeps its marks unless you choose a penalty:
 # c.LateSubmissionPlugin.penalty_method = "zero"
 
-# Where there is no sandbox, this lets `nbgrader autograde` run students' code with your own access:
+# Where there is no sandbox, this lets nbgrader run students' code with your own access:
 # c.CourseAutograde.sandbox = False
 """
 
 
 def init_class(root: Path, lessons: Iterable[str] | None = None) -> ClassFolder:
-    """Adds whatever a class folder lacks, and changes nothing that is there."""
+    """Adds whatever a class folder lacks, and replaces nothing that is there."""
     root.mkdir(parents=True, exist_ok=True)
+    if root.stat().st_mode & stat.S_ISVTX:
+        raise CourseError(f"{root} is shared by every account, and cannot be made private. Give a new folder in it.")
     folder = ClassFolder(root)
     with folder.lock():
-        _write_config(folder)
+        write_config(folder)
+        folder.keep_private()
         write_atomically(folder.state / ".gitignore", "*\n")
         if not (folder.seed_file.is_file() and folder.seed_file.read_bytes().strip()):
             write_atomically(folder.seed_file, secrets.token_hex(16) + "\n")
@@ -81,18 +87,23 @@ def write_marking_notebook(folder: ClassFolder) -> None:
         write_atomically(path, nbformat.writes(notebook) + "\n")
 
 
-def _write_config(folder: ClassFolder) -> None:
+def write_config(folder: ClassFolder) -> None:
+    """Without our lines in it, the formgrader's buttons would run students' code with no sandbox."""
     path = folder.root / CONFIG_FILE
     if not path.exists():
         course_id = re.sub(r"[^\w-]+", "_", folder.root.name) or "course"
         write_atomically(path, _CONFIG.format(course_id=course_id, hook=_HOOK_LINES))
     elif _HOOK.encode() not in path.read_bytes():
-        print(f"{path} was left as it is. For nbgrader to use this course's checks, add:", file=sys.stderr)
-        print(f"\n{_HOOK_LINES}", file=sys.stderr)
+        with path.open("a", encoding="utf-8") as config:
+            config.write(f"\n{_HOOK_LINES}")
+        print(f"Added to {path} the two lines that make nbgrader use this course's sandbox.", file=sys.stderr)
 
 
 def release(folder: ClassFolder, lesson: str) -> Path:
     with folder.lock():
+        write_config(folder)
+        require_source(folder, lesson)
+        tried_draft(folder, lesson)
         _generate_assignment(folder, lesson)
     return folder.release(lesson)
 
@@ -106,22 +117,30 @@ def release_if_needed(folder: ClassFolder, lesson: str) -> None:
         except MissingEntry:
             is_known = False
     if not (is_known and folder.release(lesson).is_file()):
+        require_source(folder, lesson)
         _generate_assignment(folder, lesson)
 
 
+def require_source(folder: ClassFolder, lesson: str) -> None:
+    _require_one_notebook(folder, lesson)
+    if not folder.source(lesson).is_file():
+        raise CourseError(f"{folder.source(lesson)} is missing. `grader init {folder.root}` puts it back.")
+
+
 def _require_one_notebook(folder: ClassFolder, lesson: str) -> None:
-    if lesson not in lesson_names() and len(notebooks := folder.source_notebooks(lesson)) > 1:
-        names = ", ".join(path.name for path in notebooks)
+    """Beside a lesson there may be others, if they have no points that would go unmarked."""
+    others = [path for path in folder.source_notebooks(lesson) if path != folder.source(lesson)]
+    if lesson in lesson_names():
+        others = [path for path in others if Handout(path, lesson).worth]
+    if others:
+        names = ", ".join(path.name for path in folder.source_notebooks(lesson))
         raise CourseError(
-            f"{notebooks[0].parent} holds several notebooks ({names}), and `grader` marks one an assignment. "
+            f"{others[0].parent} holds several notebooks ({names}), and `grader` marks one an assignment. "
             "Give each a folder of its own in source/."
         )
 
 
 def _generate_assignment(folder: ClassFolder, lesson: str) -> None:
-    _require_one_notebook(folder, lesson)
-    if not folder.source(lesson).is_file():
-        raise CourseError(f"{folder.source(lesson)} is missing. `grader init {folder.root}` puts it back.")
     # Not beside it, where nbgrader would release it too.
     upgrade_imports(folder.source(lesson), keep_in=folder.state / "source")
     with folder.gradebook():  # Makes it if it is missing, which nbgrader alone may fail to do.

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from grader.classroom import limits
+from grader.classroom.folder import ClassFolder
 from grader.classroom.grading import marking
 from grader.classroom.sandbox import client
 from grader.classroom.setup import init_class
@@ -58,10 +59,10 @@ def test_init_again_adds_what_is_missing_and_changes_nothing(new_class):
     assert all(folder.source(lesson).is_file() for lesson in lesson_names())
 
 
-def test_init_keeps_an_existing_config_and_each_class_has_its_own_seed(tmp_path, new_class, capsys):
+def test_init_adds_to_an_existing_config_and_each_class_has_its_own_seed(tmp_path, new_class):
     folder = init_class(write_files(tmp_path, {"nbgrader_config.py": "# Ours.\n"}), [])
-    assert (tmp_path / "nbgrader_config.py").read_bytes() == b"# Ours.\n"
-    assert "use_course_engine(c)" in capsys.readouterr().err
+    assert (tmp_path / "nbgrader_config.py").read_bytes().startswith(b"# Ours.\n")
+    assert ClassFolder(tmp_path).config.Autograde.exporter_class.endswith("CourseAutograde")
     assert folder.seed() != new_class().seed()
 
 

@@ -65,8 +65,9 @@ def test_solved_gets_full_marks_and_blank_gets_0(term, lesson):
     assert handout.count("YOUR CODE HERE") >= len(exercise_names(lesson))
 
 
-def test_validate_passes_every_solved_lesson_and_fails_a_blank(term):
-    notebooks = [term.submitted("solved", lesson) / f"{lesson}.ipynb" for lesson in lesson_names()]
+def test_validate_passes_every_solved_lesson_and_fails_a_blank(term, tmp_path):
+    handed_in = [term.submitted("solved", lesson) / f"{lesson}.ipynb" for lesson in lesson_names()]
+    notebooks = [shutil.copy(path, tmp_path) for path in handed_in]  # As their student has them.
     output, _ = run("nbgrader", "validate", *notebooks, term.release(LESSON), cwd=term.root)
     assert output.count("Success!") == len(notebooks), output
     assert f"VALIDATION FAILED ON {len(exercise_names(LESSON)) + 1} CELL(S)" in output  # With the written answer.

@@ -3,7 +3,10 @@
 import json
 
 import pytest
+from nbgrader.apps import NbGraderAPI
 
+from grader.classroom.handout import Handout
+from grader.classroom.setup import init_class
 from tests.classroom.handing_in import (
     FULL,
     LESSON,
@@ -15,7 +18,6 @@ from tests.classroom.handing_in import (
     page_of,
     prose_cell,
     released,
-    run,
     solved,
     stripped,
     text_of,
@@ -46,10 +48,20 @@ def tests_cell(name, source, points):
 tests_cell.__test__ = False
 
 
-def add_to_lesson(folder, *cells):
-    source = json.loads(folder.source(LESSON).read_text(encoding="utf-8"))
+def add_to_lesson(folder, *cells, lesson=LESSON):
+    source = json.loads(folder.source(lesson).read_text(encoding="utf-8"))
     source["cells"] += cells
-    folder.source(LESSON).write_bytes(as_bytes(source))
+    folder.source(lesson).write_bytes(as_bytes(source))
+
+
+def solution(signature, body):
+    return f"def {signature}:\n    ### BEGIN SOLUTION\n    {body}\n    ### END SOLUTION"
+
+
+def earned(output):
+    """By student, the points of each exercise that has any."""
+    results = by_student(output[: output.rindex("\n]") + 2])
+    return {name: {e["id"]: e["points"] for e in each["exercises"] if e["points"]} for name, each in results.items()}
 
 
 def own_notebook(folder, *cells, **files):
@@ -128,17 +140,114 @@ def test_a_whole_notebook_with_data_partial_credit_and_a_written_question(folder
     assert "<em>share</em>" in folder.feedback("right", "ps1").read_text(encoding="utf-8")
     assert "with feedback for 9" in grader("return", "ps1")
 
-    run("nbgrader", "autograde", "ps1", "--student", "prying", "--force", cwd=folder.root)
-    assert exported("ps1")[0]["prying"] == "4"
+
+def test_own_exercises_build_on_the_lesson_and_a_missed_one_costs_its_points_once(folder, grader):
+    add_to_lesson(
+        folder,
+        answer_cell("best", solution("best(logits)", "return softmax(logits).max()")),
+        tests_cell("best_tests", "sample = np.zeros(4)\nassert best(sample) == softmax(sample)[0] == 0.25", 2),
+        answer_cell("halves", "### BEGIN SOLUTION\nhalves = mine.softmax(np.zeros(2))\n### END SOLUTION"),
+        tests_cell("halves_tests", "assert list(halves) == list(softmax(np.ones(2)))", 2),
+        tests_cell("more_softmax", "assert mine.softmax(np.zeros(1))[0] == 1", 1),
+        tests_cell("more_top_p", "assert top_p(np.ones(1), 0.5)[0] == 1", 1),
+    )
+    grader("release", 1)
+    softmax = cell(solved(), "softmax")["source"]
+    by_name = {"best": "def best(logits):\n    return softmax(logits).max()", "halves": "halves = softmax(np.ones(2))"}
+    by_mine = {name: source.replace("softmax", "mine.softmax") for name, source in by_name.items()}
+    extended = softmax.replace("temperature: float = 1.0", "temperature=1.0, axis=0")
+    deleted = released(folder, **by_name)
+    deleted["cells"].remove(cell(deleted, "softmax"))
+    submissions = {
+        "mine": released(folder, softmax=softmax, **by_mine),
+        "blank": released(folder, **by_name),
+        "blank_mine": released(folder, **by_mine),
+        "wrong": released(folder, softmax="def softmax(logits):\n    return logits", **by_name),
+        "borrowed": released(folder, softmax="softmax = mine.softmax", **by_name),
+        "deleted": deleted,
+        "extended": released(folder, softmax=extended, best="def best(xs):\n    return softmax(xs, axis=0).max()"),
+        "nothing": released(folder),
+    }
+    for student, notebook in submissions.items():
+        hand_in(folder, student, notebook)
+    own, lesson = {"best_tests": 2, "halves_tests": 2}, {"softmax": 3, "more_softmax": 1}
+    assert earned(grader("grade", 1, "--json")) == {
+        "mine": own | lesson,
+        **dict.fromkeys(["blank", "blank_mine", "wrong", "borrowed", "deleted"], own),
+        "extended": lesson | {"best_tests": 2},
+        "nothing": {},
+    }
 
 
-def test_a_test_that_the_instructors_answer_fails_gives_nobody_a_zero(folder, grader, exported):
+def test_an_own_exercise_may_call_one_that_uses_an_earlier_lesson(folder, grader):
+    lesson, body = "07_the_boundary", "return check_call(call, flight_schemas()) is None"
+    init_class(folder.root, [lesson])
+    test = "assert not is_fine({'name': 'get_flight', 'arguments': {}, 'id': '1', 'error': None})"
+    add_to_lesson(folder, answer_cell("fine", solution("is_fine(call)", body)), tests_cell("t", test, 2), lesson=lesson)
+    grader("release", 7)
+    hand_in(folder, "ada", released(folder, lesson, fine=f"def is_fine(call):\n    {body}"), lesson=lesson)
+    assert earned(grader("grade", 7, "--json")) == {"ada": {"t": 2}}
+
+
+def test_an_own_notebook_has_mine_except_for_what_it_asks_for_again(folder, grader):
+    own_notebook(
+        folder,
+        code_cell("import numpy as np\nfrom grader import mine"),
+        answer_cell("first", solution("first(logits)", "return mine.softmax(logits)[0]")),
+        tests_cell("first_tests", "assert first(np.zeros(2)) == 0.5", 1),
+        answer_cell("top_p", solution("top_p(probs, p)", "return probs")),
+        tests_cell("top_p_tests", "assert top_p(np.ones(1), 1)[0] == 1", 1),
+    )
+    grader("release", "ps1")
+    work = released(folder, "ps1", first="first = lambda xs: mine.softmax(xs)[0]", top_p="top_p = mine.top_p")
+    hand_in(folder, "ada", work, lesson="ps1")
+    assert earned(grader("grade", "ps1", "--json")) == {"ada": {"first_tests": 1}}
+
+
+def test_cells_with_the_panels_ids_are_named_for_what_they_ask(folder, grader):
+    ids = [f"cell-{digit * 16}" for digit in "abcdef"]
+    add_to_lesson(
+        folder,
+        answer_cell(ids[0], f"def helper(): pass\n{MEAN}"),
+        tests_cell(ids[1], TEST, 1),
+        answer_cell(ids[2], "### BEGIN SOLUTION\nresult = 4\n### END SOLUTION"),
+        tests_cell(ids[3], "assert result > 0", 1),
+        tests_cell(ids[4], "assert result == 4", 1),
+        graded(prose_cell("Because."), ids[5], solution=True, grade=True, points=1),
+    )
+    grader("release", 1)
+    labels = Handout(folder.release(LESSON), LESSON).labels
+    names = ["mean", "mean", "Exercise 6", "Exercise 6, test 1", "Exercise 6, test 2", "Question 2"]
+    assert [labels[name] for name in ids] == names
+    hand_in(folder, "ada", released(folder, **{ids[0]: RIGHT}))
+    grader("grade", 1)
+    assert "mean: passed" in folder.autograded("ada", LESSON).read_text(encoding="utf-8")
+
+
+def test_a_test_that_the_instructors_answer_fails_is_not_released_and_gives_nobody_a_zero(folder, grader, exported):
+    before = folder.release(LESSON).read_bytes()
     add_to_lesson(folder, answer_cell("mean", MEAN), tests_cell("mean_tests", "import not_installed_here", 1))
+    output = grader("release", 1, status=1)
+    assert "mean_tests: It raised ModuleNotFoundError" in output and folder.release(LESSON).read_bytes() == before
+
+    assert NbGraderAPI(folder.coursedir, config=folder.config).generate_assignment(LESSON)["success"]
+    hand_in(folder, "ada", released(folder, mean=RIGHT))
+    assert "not_installed_here" in grader("grade", 1)
+    assert exported()[0] == {"ada": "needs_review"}
+
+
+def test_a_test_that_is_tagged_as_live_waits_for_a_mark_by_hand(folder, grader):
+    test = tests_cell("mean_tests", "load_model()", 1)
+    test["metadata"]["tags"] = ["skip-execution"]
+    add_to_lesson(folder, answer_cell("mean", MEAN), test)
     grader("release", 1)
     hand_in(folder, "ada", released(folder, mean=RIGHT))
-    output = grader("grade", 1)
-    assert "your own answer in source/ fails your tests in mean_tests" in output and "not_installed_here" in output
-    assert exported()[0] == {"ada": "needs_review"}
+    assert "wait for your marks in the formgrader: mean_tests" in grader("grade", 1)
+
+
+def test_a_second_notebook_with_points_is_not_released_beside_a_lesson(folder, grader):
+    write_files(folder.source(LESSON).parent, {"extra.ipynb": solved()})
+    assert "Give each a folder of its own" in grader("release", 1, status=1)
 
 
 def test_lines_added_to_a_check_count_once_released(folder, grader):

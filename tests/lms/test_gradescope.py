@@ -1,19 +1,27 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
 import zipfile
+from contextlib import contextmanager
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
+import psutil
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from grader.classroom.lms.gradescope import autograder
 from grader.classroom.lms.gradescope.package import REQUIREMENTS
+from grader.classroom.sandbox import client, mounts
+from grader.classroom.setup import init_class
 from grader.engine.catalog import exercise_names
-from tests.classroom.handing_in import FULL, ONE_WRONG, code_cell, solved
+from tests.classroom.handing_in import FULL, ONE_WRONG, code_cell, set_points, solved
+from tests.classroom.test_own_exercises import MEAN, RIGHT, TEST, add_to_lesson, answer_cell, own_notebook, tests_cell
+from tests.classroom.test_sandbox import value
 from tests.engine.habits import answer_cells
 from tests.lms.samples import LESSON, make_folder, notebook
 
@@ -32,16 +40,22 @@ print(catalog.__file__)
 """
 
 
-@pytest.fixture
-def root(grader, folder):
+@contextmanager
+def laid_out(lesson=LESSON):
     """The zip, laid out as Gradescope does it, in a place that every user can reach."""
-    make_folder(folder.state, {"seed": SEED})
-    grader("gradescope", "1")
-    with tempfile.TemporaryDirectory() as name, zipfile.ZipFile(f"{LESSON}-gradescope.zip") as archive:
+    with tempfile.TemporaryDirectory() as name, zipfile.ZipFile(f"{lesson}-gradescope.zip") as archive:
         root = Path(name)
         root.chmod(0o755)
         archive.extractall(root / "source")
         archive.extract("run_autograder", root)
+        yield root
+
+
+@pytest.fixture
+def root(grader, folder):
+    make_folder(folder.state, {"seed": SEED})
+    grader("gradescope", "1")
+    with laid_out() as root:
         yield root
 
 
@@ -67,6 +81,69 @@ def top_p(probs, p):
     ]
     assert "readable: [False, False]" in found["tests"][1]["output"]
     assert json.loads((root / private[0]).read_text(encoding="utf-8"))["seed"] not in json.dumps(found)
+
+
+def test_the_instructors_points_and_exercises_count(grader, folder):
+    init_class(folder.root, [LESSON])
+    set_points(folder, "check_softmax", 5)
+    set_points(folder, "check_top_p", 0.5)
+    add_to_lesson(folder, answer_cell(f"cell-{'a' * 16}", MEAN), tests_cell(f"cell-{'b' * 16}", TEST, 2))
+    said = grader("gradescope", "1")[1]
+    assert "points to 13.5." in said and "Written question, out of 2" in said
+    work = solved()
+    work["cells"].append(code_cell(RIGHT))
+    with laid_out() as root:
+        found = results(root, {"work.ipynb": json.dumps(work)})
+    points = {"softmax": 5, "top_p": 0.5, "sample": 3, "generate": 3, "mean": 2}
+    assert {test["name"]: test["score"] for test in found["tests"]} == points and found["score"] == 13.5
+    assert [test["max_score"] for test in found["tests"]] == list(points.values())
+
+
+def test_an_own_notebook_is_marked_and_its_hidden_tests_are_not_shown(grader, folder):
+    init_class(folder.root, [])
+    own_notebook(folder, answer_cell("mean", MEAN), tests_cell("mean_tests", TEST, 2))
+    grader("gradescope", "ps1")
+    with laid_out("ps1") as root:
+        found = results(root, {"work.py": "def mean(xs):\n    assert len(xs) == 2, xs\n    return 2"})
+    assert found["score"] == 0 and "not the hidden ones" in found["tests"][0]["output"]
+    assert "7003" not in json.dumps(found)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="Gradescope runs it as root")
+def test_without_bubblewrap_an_answer_has_no_network_and_leaves_nothing(root, monkeypatch):
+    from grader.classroom.lms.gradescope.confinement import Confined
+
+    # This Python and its libraries may lie where only root can read, so the system's stands in.
+    engine, python = root / "engine", f"/usr/bin/python3.{sys.version_info.minor}"
+    autograder._copy_for_all(root / "source", engine)
+    for path in (path for library in mounts.libraries() for path in library.iterdir()):
+        if not (engine / path.name).exists():
+            (engine / path.name).symlink_to(path)
+    if not (confined := Confined(engine)).works():
+        monkeypatch.setattr(sys, "executable", python)
+    if not confined.works():
+        pytest.skip("no Python that another user can run")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        connect = f"import socket; socket.create_connection({listener.getsockname()}, 5)"
+        assert value(confined, connect) == "PermissionError"
+    assert value(confined, "import asyncio; return asyncio.run(asyncio.sleep(0, 1))") == 1
+    leave = """
+        import subprocess, tempfile
+        return tempfile.mkdtemp(dir="/tmp"), subprocess.Popen(["sleep", "60"], start_new_session=True).pid
+    """
+    note, sleeper = value(confined, leave)
+    assert not os.path.exists(note)
+    assert not psutil.pid_exists(sleeper) or psutil.Process(sleeper).status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Gradescope is Linux")
+def test_an_image_that_allows_no_isolation_gives_no_score(root, monkeypatch):
+    monkeypatch.setattr(client, "_program", lambda name: None)
+    monkeypatch.setattr("platform.machine", lambda: "one with no filter")
+    make_folder(root / "submission", {"work.ipynb": notebook()})
+    with pytest.raises(SystemExit, match="cannot be kept from the network"):
+        autograder.main(root)
+    assert "score" not in json.loads((root / "results" / "results.json").read_text(encoding="utf-8"))
 
 
 def test_work_that_cannot_be_read_says_so(root):

@@ -1,15 +1,17 @@
 """Our engine and pages in nbgrader's `autograde` and `generate_feedback`, and so behind the formgrader's buttons.
 
 nbgrader_config.py names these classes. They are exporters, not preprocessors, so that they also read the files that
-nbformat refuses. An assignment of the instructor's own takes nbgrader's steps until `grader grade` has marked it once.
+nbformat refuses. What the engine cannot mark is refused, since nbgrader's own steps isolate nothing.
 """
 
 from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import HTMLExporter, NotebookExporter
+from nbgrader.converters import NbGraderException
 from traitlets import Bool
 
+from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
 from grader.classroom.grading.gradebook import Recorder
 from grader.classroom.grading.result import load_result
@@ -17,6 +19,7 @@ from grader.classroom.grading.session import open_session
 from grader.classroom.handout import Handout
 from grader.classroom.lms.records import load_record
 from grader.classroom.pages.feedback import feedback_page
+from grader.classroom.sandbox.client import Sandbox
 from grader.engine.catalog import lesson_names
 
 
@@ -25,10 +28,37 @@ class CourseAutograde(NotebookExporter):
         config=True
     )
 
+    def __init__(self, parent: Any, **options: Any) -> None:
+        """A refusal comes here, before nbgrader has removed a student's earlier results or set their marks to 0."""
+        super().__init__(parent=parent, **options)  # type: ignore[no-untyped-call]
+        self._folder = ClassFolder(Path(str(parent.coursedir.root)))
+        self._folder.keep_private()
+        found = [parent.init_single_notebook_resources(notebooks[0]) for notebooks in parent.assignments.values()]
+        try:
+            if self.sandbox:
+                with Sandbox(hide=[self._folder.root]):
+                    pass
+            for lesson in sorted({resources["nbgrader"]["assignment"] for resources in found}):
+                self._require_markable(lesson)
+        except CourseError as error:
+            parent.log.error("%s", error)
+            raise NbGraderException(str(error)) from None
+
+    def _require_markable(self, lesson: str) -> None:
+        if _is_ours(self._folder, lesson):
+            with open_session(self._folder, lesson, self.sandbox):
+                pass
+        elif self.sandbox:
+            raise CourseError(
+                f"{lesson} cannot be marked in the sandbox, which takes an assignment of one Python notebook in "
+                "source/. With `c.CourseAutograde.sandbox = False` in nbgrader_config.py, nbgrader runs students' "
+                "code with your own access to files and the network."
+            )
+
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> tuple[Any, Any]:
         student, lesson = resources["nbgrader"]["student"], resources["nbgrader"]["assignment"]
-        folder = ClassFolder(Path(str(self.parent.coursedir.root)))  # type: ignore[union-attr]
-        if not _is_ours(folder, lesson):
+        folder = self._folder
+        if not (self.sandbox or _is_ours(folder, lesson)):
             return super().from_filename(filename, resources, **options)
         notebook = folder.autograded(student, lesson)
         # nbgrader passes each notebook through twice: from submitted/, and then from autograded/.
@@ -73,4 +103,5 @@ def accept_any_file_name(notebooks: list[str], **_: object) -> None:
 
 
 def _is_ours(folder: ClassFolder, lesson: str) -> bool:
-    return lesson in lesson_names() or folder.results_folder(lesson).is_dir()
+    notebooks = folder.source_notebooks(lesson)
+    return lesson in lesson_names() or (len(notebooks) == 1 and Handout(notebooks[0], lesson).is_python)

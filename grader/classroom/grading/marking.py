@@ -26,25 +26,15 @@ class OurFault(NeedsReview):
     """Nothing that the student could mend."""
 
 
-def mark_submission(
-    path: Path,
-    lesson: str | None = None,
-    *,
-    student: str | None = None,
-    hidden_seed: str | None = None,
-    run: Runner = run_in_child,
-    raise_our_faults: bool = False,
-) -> Result:
-    """Marks a file, or the work found in a folder or zip. What cannot be marked comes back as needs_review."""
+def mark_submission(path: Path, lesson: str | None = None, *, run: Runner = run_in_child) -> Result:
+    """Marks a file, or the work in a folder or zip, on the visible cases. What cannot be marked needs review."""
     try:
         found = find_work(path, lesson)
         lesson = found.lesson
-        verdicts = mark_work(found, hidden_seed, run)
+        verdicts = mark_work(found, None, run)
     except NeedsReview as cause:
-        if raise_our_faults and isinstance(cause, OurFault):
-            raise
-        return Result(student, lesson, _max_points(lesson) if lesson else None, reason=str(cause))
-    return Result(student, found.lesson, _max_points(found.lesson), verdicts, file=found.work.file)
+        return Result(None, lesson, _max_points(lesson) if lesson else None, reason=str(cause))
+    return Result(None, found.lesson, _max_points(found.lesson), verdicts, file=found.work.file)
 
 
 def mark_work(found: Found, hidden_seed: str | None, run: Runner) -> tuple[Verdict, ...]:

@@ -25,13 +25,13 @@ from grader.classroom.grading.result import Result, load_result, save_result
 from grader.classroom.grading.upkeep import require_whole_gradebook
 from grader.classroom.grading.workers import Task
 from grader.classroom.handout import Handout
-from grader.classroom.own.finding import find_own_work
+from grader.classroom.own.finding import find_assigned_work, scripts_beside
 from grader.classroom.own.running import merged
 from grader.classroom.own.suite import Suite
 from grader.classroom.own.trusted import unreleased_changes
-from grader.classroom.setup import release_if_needed, write_marking_notebook
+from grader.classroom.setup import release_if_needed, write_config, write_marking_notebook
 from grader.classroom.submissions.contents import NeedsReview
-from grader.classroom.submissions.finding import Found, find_work, readable_work
+from grader.classroom.submissions.finding import readable_work
 from grader.classroom.submissions.reading import Work
 from grader.engine.catalog import fingerprint
 
@@ -56,6 +56,7 @@ class Session:
         self._folder, self._lesson, self._isolate = folder, lesson, isolate
         self._seed = folder.seed()
         self.handout = Handout(folder.release(lesson), lesson)
+        self._beside = scripts_beside(folder.source(lesson))
         self._recorder = Recorder(folder, gradebook, lesson)
         self._suite = Suite(folder, gradebook, self.handout, isolate)
         self.notes = self._suite.notes + unreleased_changes(folder, gradebook, lesson)
@@ -66,7 +67,7 @@ class Session:
         result = replace(result, files_digest=files_digest(path), tests_digest=self._suite.digest)
         try:
             handed_in = handed_in_at(path)
-            found = self._find(path)
+            found = find_assigned_work(path, self.handout, self._beside)
         except NeedsReview as cause:
             return Submission(with_own_words(replace(result, reason=str(cause)), _works(path), self.handout), handed_in)
         checks = fingerprint(self._lesson) if self.handout.is_lesson else ""
@@ -82,12 +83,6 @@ class Session:
             return Submission(replace(result, verdicts=stored.verdicts), handed_in)
         task = Task(found, self._seed, checks, str(self._folder.root), self._isolate) if checks else None
         return Submission(result, handed_in, Marking(task, own_tests))
-
-    def _find(self, path: Path) -> Found:
-        if self.handout.is_lesson:
-            return find_work(path, self._lesson)
-        beside = {file.name for file in self._folder.source(self._lesson).parent.rglob("*.py")}
-        return Found(self._lesson, find_own_work(path, self.handout, beside))
 
     def complete(self, submission: Submission, verdicts: Callable[[], Verdicts]) -> Submission:
         try:
@@ -118,6 +113,7 @@ def open_session(folder: ClassFolder, lesson: str, isolate: bool, rebuild: bool 
             with folder.gradebook() as gradebook:
                 require_whole_gradebook(folder, gradebook, lesson)
         release_if_needed(folder, lesson)
+        write_config(folder)
         write_marking_notebook(folder)
         with folder.gradebook() as gradebook:
             yield Session(folder, lesson, gradebook, isolate)

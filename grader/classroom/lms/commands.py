@@ -110,13 +110,10 @@ def _return(args: argparse.Namespace) -> int:
 
 
 def _gradescope(args: argparse.Namespace) -> int:
-    from grader.classroom.lms.gradescope.package import autograder_zip, seed_for
-    from grader.engine.catalog import resolve_lesson
+    from grader.classroom.lms.gradescope.package import write_autograder
 
-    lesson = resolve_lesson(args.lesson)
-    output = args.output or Path(f"{lesson}-gradescope.zip")
-    _save(output, autograder_zip(lesson, seed_for(lesson)))
-    print(f"Wrote {output}. Upload it under Configure Autograder. Keep it from students: it fixes the hidden cases.")
+    for line in write_autograder(args.lesson, args.output):
+        print(printable(line))
     return 0
 
 

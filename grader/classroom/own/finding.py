@@ -1,15 +1,26 @@
 """Which of a student's files is their work on a notebook of the instructor's own."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from grader.classroom.handout import Handout, defined_names, grade_id
 from grader.classroom.submissions.contents import NeedsReview
-from grader.classroom.submissions.finding import readable_work
+from grader.classroom.submissions.finding import Found, find_work, readable_work
 from grader.classroom.submissions.reading import Work
 
 
-def find_own_work(path: Path, handout: Handout, beside: set[str]) -> Work:
-    """`beside` names the files that were handed out with the notebook. Raises NeedsReview with the cause."""
+def find_assigned_work(path: Path, handout: Handout, beside: Collection[str]) -> Found:
+    """`beside` names the scripts that were handed out with the notebook. Raises NeedsReview with the cause."""
+    if handout.is_lesson:
+        return find_work(path, handout.lesson)
+    return Found(handout.lesson, _find_own_work(path, handout, beside))
+
+
+def scripts_beside(source: Path) -> list[str]:
+    return sorted(file.name for file in source.parent.rglob("*.py"))
+
+
+def _find_own_work(path: Path, handout: Handout, beside: Collection[str]) -> Work:
     works, faults = readable_work(path)
     works = [work for work in works if Path(work.file).name not in beside]
     fitting = [work for work in works if _fits(work, handout)]

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from grader.classroom.grading.marking import OurFault
 from grader.classroom.own.plan import Plan
 from grader.classroom.own.trusted import Trusted
-from grader.classroom.submissions.contents import NeedsReview
 from grader.engine.child import Runner
+from grader.engine.migration.imports import migrated
 from grader.engine.own_tests import Outcome, Step, Supplies, run_tests
 from grader.engine.source.statements import read_cell
 from grader.engine.verdict import CheckBroke, Verdict
@@ -27,10 +28,12 @@ class _Run:
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
         steps = [c if isinstance(c, Step) else Step(c.source, "" if c.points is None else c.name) for c in self.cells]
+        sources = migrated([step.source for step in steps])
+        steps = [replace(step, source=source) for step, source in zip(steps, sources, strict=True)]
         try:
             return run_tests(steps, self.runner, supplies=self.supplies)
         except CheckBroke as error:
-            raise NeedsReview(str(error)) from error
+            raise OurFault(str(error)) from error
 
     @cached_property
     def shown(self) -> dict[str, Outcome]:
@@ -40,7 +43,20 @@ class _Run:
 
 
 def mark_own_tests(plan: Plan, run: Runner) -> tuple[Verdict, ...]:
-    """A test earns the most of what it does as the student saw it, and with the references that it is supplied."""
+    return tuple(_verdict(test, best, plan) for test, best in _best_runs(plan, run).items())
+
+
+def failed_tests(plan: Plan, run: Runner) -> dict[str, str]:
+    """Why each test that does not earn all its points fails, hidden lines included."""
+    return {
+        test.name: best.outcomes[test.name].error or f"Its last line gives {best.outcomes[test.name].value}."
+        for test, best in _best_runs(plan, run).items()
+        if not best.outcomes[test.name].passed or _earned(test, best.outcomes) != test.points
+    }
+
+
+def _best_runs(plan: Plan, run: Runner) -> dict[Trusted, _Run]:
+    """A test earns the better of what it does as the student saw it, and with the references that it is supplied."""
     tests = _tests(plan)
     best = _runs(plan, tests, plan.as_written, run)
     short = [test for test in tests if _earned(test, best[test].outcomes) < (test.points or 0)]
@@ -50,17 +66,7 @@ def mark_own_tests(plan: Plan, run: Runner) -> tuple[Verdict, ...]:
         for test, other in _runs(plan, [t for t in short if plan.supplied[t.name] == names], supplies, run).items():
             if _earned(test, other.outcomes) >= _earned(test, best[test].outcomes):
                 best[test] = other
-    return tuple(_verdict(test, best[test], plan) for test in tests)
-
-
-def failed_tests(plan: Plan, run: Runner) -> dict[str, str]:
-    """Why each test that does not earn all its points fails, hidden lines included."""
-    outcomes = _Run(plan.cells, plan.as_written, run).outcomes
-    return {
-        test.name: outcomes[test.name].error or f"Its last line gives {outcomes[test.name].value}."
-        for test in _tests(plan)
-        if not outcomes[test.name].passed or _earned(test, outcomes) != test.points
-    }
+    return best
 
 
 def merged(course: Iterable[Verdict], own: Iterable[Verdict]) -> tuple[Verdict, ...]:

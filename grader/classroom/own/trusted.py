@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from course.errors import CourseError
-from grader.classroom.folder import ClassFolder
 from grader.classroom.handout import Handout, grade_id, has_role, is_live, source_of, words
 
 if TYPE_CHECKING:
     from nbgrader.api import Gradebook
+
+    from grader.classroom.folder import ClassFolder
 
 _COURSES_LINE = re.compile(r"^(?:check\(.*\)|\s*#.*)$\n?", re.MULTILINE)
 
@@ -24,7 +25,7 @@ class Trusted:
     points: float | None  # None if it is no test, but code that the tests rely on.
 
 
-def trusted_cells(folder: ClassFolder, gradebook: "Gradebook", lesson: str) -> tuple[Trusted, ...]:
+def trusted_cells(folder: "ClassFolder", gradebook: "Gradebook", lesson: str) -> tuple[Trusted, ...]:
     return trusted_in(Handout(folder.release(lesson), lesson), _released(folder, gradebook, lesson))
 
 
@@ -48,11 +49,9 @@ def tests_digest(cells: Sequence[Trusted]) -> str:
     return hashlib.sha256(ascii([(cell.name, cell.source) for cell in cells]).encode("ascii")).hexdigest()
 
 
-def unreleased_changes(folder: ClassFolder, gradebook: "Gradebook", lesson: str) -> list[str]:
+def unreleased_changes(folder: "ClassFolder", gradebook: "Gradebook", lesson: str) -> list[str]:
     """Marks follow what was released. An instructor who has edited source/ since may expect otherwise."""
-    notes = []
-    if others := [path.name for path in folder.source_notebooks(lesson) if path != folder.source(lesson)]:
-        notes.append(f"{lesson}: {', '.join(others)} is not marked. Give it a folder of its own in source/.")
+    notes: list[str] = []
     try:
         source = Handout(folder.source(lesson), lesson)
     except CourseError:
@@ -71,7 +70,7 @@ def unreleased_changes(folder: ClassFolder, gradebook: "Gradebook", lesson: str)
     return notes
 
 
-def _released(folder: ClassFolder, gradebook: "Gradebook", lesson: str) -> dict[str, str]:
+def _released(folder: "ClassFolder", gradebook: "Gradebook", lesson: str) -> dict[str, str]:
     cells = gradebook.find_notebook(folder.notebook_name(lesson), lesson).source_cells
     return {cell.name: cell.source for cell in cells}
 

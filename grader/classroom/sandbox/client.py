@@ -25,7 +25,7 @@ class SandboxUnavailable(CourseError):
         return (
             f"Students' code cannot be isolated here: {self.args[0]}. It needs Linux, bubblewrap (`apt install "
             "bubblewrap`) and user namespaces: see Isolation in docs/grading.md. "
-            "`grader grade --no-sandbox` runs their code with your own access to files and the network."
+            "With --no-sandbox, `grader` runs their code with your own access to files and the network."
         )
 
 

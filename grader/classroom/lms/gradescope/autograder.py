@@ -1,46 +1,40 @@
 """What runs inside Gradescope: marks ROOT/submission and writes ROOT/results/results.json.
 
-Gradescope starts it as root, in a container of its own where bubblewrap may not work. So answers run as an ordinary
-user, from a copy of the engine alone, with the seed, checks, solutions and results closed to them. The network is open.
+Gradescope starts it as root, in a container of its own. Answers run in the sandbox, or else `Confined`.
 """
 
 import json
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any
 
-from grader.classroom.grading.marking import OurFault, mark_submission
+from grader.classroom.grading.marking import OurFault, mark_work
 from grader.classroom.grading.result import Result
-from grader.classroom.sandbox.client import Sandbox
+from grader.classroom.grading.workers import require_references_pass
+from grader.classroom.handout import Handout
+from grader.classroom.own.finding import find_assigned_work
+from grader.classroom.own.plan import plan_for
+from grader.classroom.own.running import mark_own_tests, merged
+from grader.classroom.own.trusted import Trusted
+from grader.classroom.sandbox.client import Sandbox, SandboxUnavailable
+from grader.classroom.submissions.contents import NeedsReview
 from grader.engine.card import plain_card
-from grader.engine.child import Ending, Job, Output, Runner
-from grader.engine.limits import RUN_SECONDS
+from grader.engine.child import Runner
 from grader.engine.verdict import CheckBroke
 
-FORMAT = 1
+FORMAT = 2
 SETTINGS = "settings.json"
-_NOBODY = 65534
 _LEFT_OUT = {"__pycache__", "model", "notebooks", "solutions"}  # A wheel has the last two inside course/.
-
-_RELAY = """
-import sys
-from grader.engine.child import Job, run_in_child
-output = run_in_child(Job(sys.stdin.buffer.read(), float(sys.argv[1])))
-sys.stdout.buffer.write(output.ended.encode() + b" " + output.data)
-"""
 
 
 def sources(root: Path, *extra: str) -> list[Path]:
     """The files that an answer's process needs, and those of any `extra` folders, relative to `root`."""
     found = [path for folder in ("course", "grader/engine", *extra) for path in (root / folder).rglob("*")]
-    files = [Path("grader/__init__.py"), *(path.relative_to(root) for path in found if path.is_file())]
+    files = [path.relative_to(root) for path in [*root.glob("grader/*.py"), *found] if path.is_file()]
     return sorted(path for path in files if _LEFT_OUT.isdisjoint(path.parts))
 
 
@@ -61,22 +55,34 @@ def results_json(result: Result) -> dict[str, Any]:
         }
         for verdict in result.verdicts
     ]
-    output = f"Checked {result.file}. The written question is marked by hand."
+    output = f"Checked {result.file}. Written answers are marked by hand."
     return {"score": result.points, "output": output, "tests": tests, "extra_data": {"status": result.status}, **common}
 
 
 @contextmanager
-def _runner(root: Path) -> Iterator[Runner]:
-    """If neither way works this raises, and Gradescope reports a broken autograder. Nobody is given a 0."""
+def _runner(root: Path, handout: Handout) -> Iterator[Runner]:
     for private in ("source", "results"):
         (root / private).chmod(0o700)
-    with tempfile.TemporaryDirectory() as engine:
-        _copy_for_all(root / "source", Path(engine))
-        if _nobody_can_run(engine):
-            yield partial(_run_as_nobody, engine)
-        else:  # A trial on an instructor's machine, or a Python that only root can read.
-            with Sandbox(hide=[root]) as sandbox:
-                yield sandbox
+    with ExitStack() as stack:
+        sandbox = None
+        with suppress(SandboxUnavailable):
+            started = stack.enter_context(Sandbox(hide=[root]))
+            if handout.is_lesson:
+                require_references_pass(handout.lesson, started)
+            sandbox = started
+        yield sandbox or _confined(root, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+
+
+def _confined(root: Path, engine: Path) -> Runner:
+    from grader.classroom.lms.gradescope.confinement import Confined  # For Linux alone, and the zip is made anywhere.
+
+    _copy_for_all(root / "source", engine)
+    if not (confined := Confined(engine)).works():
+        raise OurFault(
+            "Answers cannot be kept from the network and the hidden cases on this image. It must allow bubblewrap, or "
+            "else seccomp filters and a Python that an ordinary user can run."
+        )
+    return confined
 
 
 def _copy_for_all(source: Path, engine: Path) -> None:
@@ -87,40 +93,29 @@ def _copy_for_all(source: Path, engine: Path) -> None:
         path.chmod(0o755)
 
 
-def _nobody_can_run(engine: str) -> bool:
+def _mark(root: Path, settings: dict[str, Any]) -> Result:
+    handout = Handout(settings["handout"], settings["lesson"])
+    trusted = [Trusted(**cell) for cell in settings["trusted"]]
     try:
-        return _as_nobody(engine, "import numpy, grader.engine.child, grader.engine.worker").returncode == 0
-    except OSError:
-        return False
-
-
-def _as_nobody(engine: str, *arguments: str, **options: Any) -> "subprocess.CompletedProcess[bytes]":
-    environment = {"PATH": os.environ.get("PATH", os.defpath), "LANG": "C.UTF-8"}
-    user: dict[str, Any] = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
-    command = [sys.executable, "-c", *arguments]
-    return subprocess.run(command, cwd=engine, env=environment, stdout=subprocess.PIPE, **user, **options)
-
-
-def _run_as_nobody(engine: str, job: Job) -> Output:
-    """The relay holds the job to its limits. If the relay itself is stopped, nothing is known of the answer."""
-    longest = RUN_SECONDS + 3 * job.wall_seconds
-    try:
-        relay = _as_nobody(engine, _RELAY, str(job.seconds), input=job.payload, timeout=longest)
-    except subprocess.TimeoutExpired:
-        return Output(b"", "starved")
-    word, _, data = relay.stdout.partition(b" ")
-    ended = word.decode("ascii", "replace")
-    return Output(data, cast(Ending, ended) if ended in get_args(Ending) else "starved")
+        found = find_assigned_work(root / "submission", handout, settings["beside"])
+        with _runner(root, handout) as run:
+            course = mark_work(found, settings["seed"], run) if handout.is_lesson else ()
+            own = mark_own_tests(plan_for(found.work, handout, trusted, settings["files"]), run) if trusted else ()
+    except OurFault:
+        raise
+    except NeedsReview as cause:
+        return Result(None, handout.lesson, handout.automatic_points, reason=str(cause))
+    verdicts = tuple(map(handout.labelled, merged(handout.weigh(course), own)))
+    return Result(None, handout.lesson, handout.automatic_points, verdicts, file=found.work.file)
 
 
 def main(root: Path) -> None:
     settings = json.loads((root / "source" / SETTINGS).read_text(encoding="utf-8"))
     (root / "results").mkdir(exist_ok=True)
-    results, lesson, seed = root / "results" / "results.json", settings["lesson"], settings["seed"]
+    results = root / "results" / "results.json"
     try:
-        with _runner(root) as run:
-            result = mark_submission(root / "submission", lesson, hidden_seed=seed, run=run, raise_our_faults=True)
-    except (OurFault, CheckBroke) as fault:
+        result = _mark(root, settings)
+    except (OurFault, CheckBroke, SandboxUnavailable) as fault:
         # Gradescope has no review. With no score this is a failed run, which can be run again, and not a mark.
         output = f"NOT GRADED, through no fault of the work. {fault}"
         unscored = {"output": output, "output_format": "text", "extra_data": {"status": "needs_review"}}

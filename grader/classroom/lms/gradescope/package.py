@@ -1,4 +1,4 @@
-"""`grader gradescope`: a zip that carries the check engine, one lesson's seed and no model."""
+"""`grader gradescope`: a zip that carries the check engine, one lesson's seed, points and tests, and no model."""
 
 import hmac
 import io
@@ -7,16 +7,27 @@ import re
 import secrets
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
 from importlib.metadata import requires, version
 from pathlib import Path
+from typing import Any
 
-from course.errors import CourseError
 from course.paths import solutions_dir
 from course.setup.install import CPU_INDEX
-from grader.classroom.folder import ClassFolder
+from grader.classroom.files import write_output
+from grader.classroom.folder import ClassFolder, NotInAClass
+from grader.classroom.handout import Handout
 from grader.classroom.lms.gradescope.autograder import FORMAT, SETTINGS, sources
+from grader.classroom.own.draft import Draft, tried_draft
+from grader.classroom.own.finding import scripts_beside
+from grader.classroom.own.plan import files_cell
+from grader.classroom.setup import require_source
+from grader.engine.catalog import resolve_lesson
+from grader.lessons.build import learner_notebook
 
-REQUIREMENTS = ("anthropic", "ipython", "jsonschema", "numpy", "openai", "psutil")  # What marking itself needs.
+# What marking itself needs.
+REQUIREMENTS = ("anthropic", "ipython", "jsonschema", "jupytext", "lazy-loader", "numpy", "openai", "psutil")
 
 _SETUP = """#!/usr/bin/env bash
 set -euo pipefail
@@ -29,6 +40,7 @@ if ! "$python" -c 'import ensurepip' || ! command -v git; then
     apt-get update
     DEBIAN_FRONTEND=noninteractive apt-get install -y git "$python" "$python-venv"
 fi
+command -v bwrap || { apt-get update && apt-get install -y bubblewrap; } || true
 "$python" -m venv "$root/venv"
 install=("$root/venv/bin/python" -m pip install --no-cache-dir)
 
@@ -49,19 +61,49 @@ exec "$python" -m grader.classroom.lms.gradescope.autograder "$root"
 """
 
 
-def seed_for(lesson: str) -> str:
-    """Derived one way from the class's seed, which so never leaves this machine. Outside a class, a fresh one."""
-    try:
+def write_autograder(name: str, output: Path | None) -> list[str]:
+    """In a class folder, with the points and tests that source/ has now. Returns what to tell the instructor."""
+    folder = None
+    with suppress(NotInAClass):
         folder = ClassFolder.find()
-    except CourseError:
+    lesson = folder.resolve(name) if folder else resolve_lesson(name)
+    settings: dict[str, Any] = {"format": FORMAT, "lesson": lesson, "seed": _seed(folder, lesson)}
+    if folder and folder.source(lesson).is_file():
+        require_source(folder, lesson)
+        draft, source = tried_draft(folder, lesson), folder.source(lesson)
+        settings |= {"beside": scripts_beside(source), "files": files_cell(source.parent) if draft.trusted else ""}
+    else:
+        draft = Draft(Handout(learner_notebook(lesson), lesson), trusted=())
+        settings |= {"beside": [], "files": ""}
+    settings |= {"handout": draft.handout.notebook, "trusted": [asdict(cell) for cell in draft.trusted]}
+    output = output or Path(f"{lesson}-gradescope.zip")
+    write_output(output, _zip(settings))
+    if output.is_file():
+        output.chmod(0o600)
+    return [f"Wrote {output}. Keep it from students: it fixes the hidden cases.", *_steps(draft)]
+
+
+def _steps(draft: Draft) -> Iterator[str]:
+    handout = draft.handout
+    automatic = {*(f"check_{name}" for name in handout.exercises), *(cell.name for cell in draft.trusted)}
+    total = sum(points for cell, points in handout.worth.items() if cell in automatic)
+    yield f"Upload it under Configure Autograder, and set the autograder's points to {total:g}."
+    for cell, points in handout.worth.items():
+        if cell not in automatic:
+            yield f"Add a manually graded question: {handout.labels[cell]}, out of {points:g}."
+
+
+def _seed(folder: ClassFolder | None, lesson: str) -> str:
+    """Derived one way from the class's seed, which so never leaves this machine. Outside a class, a fresh one."""
+    if folder is None:
         return secrets.token_hex(32)
     return hmac.new(folder.seed().encode(), f"gradescope:{lesson}".encode(), "sha256").hexdigest()
 
 
-def autograder_zip(lesson: str, seed: str) -> bytes:
+def _zip(settings: dict[str, Any]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, text in _contents(lesson, seed):
+        for name, text in _contents(settings):
             info = zipfile.ZipInfo(name)
             info.create_system = 3  # Unix, or the mode is ignored.
             info.external_attr = (0o100755 if text.startswith(b"#!") else 0o100644) << 16
@@ -78,16 +120,16 @@ def _version(name: str) -> str:
     return version(name).partition("+")[0]
 
 
-def _contents(lesson: str, seed: str) -> Iterator[tuple[str, bytes]]:
+def _contents(settings: dict[str, Any]) -> Iterator[tuple[str, bytes]]:
     setup = _SETUP.replace("SMALL_TORCH", f"torch=={_version('torch')}+cpu").replace("CPU_INDEX", CPU_INDEX)
     yield "setup.sh", setup.encode()
     yield "run_autograder", _RUN.encode()
     yield "requirements.txt", _no_newer_than_here(REQUIREMENTS)
     needs = [need for need in requires("tokens-to-actions") or () if ";" not in need]  # Not those of an extra.
     yield "libraries.txt", _no_newer_than_here(re.split(r"[^\w.-]", need)[0] for need in needs)
-    yield SETTINGS, json.dumps({"format": FORMAT, "lesson": lesson, "seed": seed}).encode()
+    yield SETTINGS, json.dumps(settings).encode()
     packages = Path(__file__).resolve().parents[4]
-    for path in sources(packages, "grader/classroom", "grader/exercises"):
+    for path in sources(packages, "grader/classroom", "grader/exercises", "grader/lessons"):
         yield path.as_posix(), (packages / path).read_bytes()
     # Exercises use earlier lessons' references, and the other lessons' names tell a notebook handed in by mistake.
     for path in sorted(solutions_dir().glob("*.py")):
