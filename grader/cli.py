@@ -165,7 +165,7 @@ def _report(options: argparse.Namespace) -> int:
 
     made = report(folder, lesson, output)
     write_output(output, made.page)
-    print(f"Wrote {output}")
+    print(f"Wrote {output}", *made.notes, sep="\n")
     if os.access(folder.root, os.W_OK):
         write_output(folder.root / LIKENESS_FILE, made.likeness_page)
         print(f"Students whose work matches other work: {made.students_to_look_at}. See {folder.root / LIKENESS_FILE}")

@@ -145,7 +145,7 @@ def test_a_class_from_the_first_release_keeps_its_marks(grader, exported, tmp_pa
     assert exported()[0] == marks
     grader("report")
     with closing(WrittenAnswers(folder)) as answers:
-        assert [entry["mark"] for entry in answers.of_lesson(None)["answers"]] == [2, 0.5]
+        assert [entry["stored"]["mark"] for entry in answers.of_lesson(LESSON)["answers"]] == [2, 0.5]
     output = grader("grade", 1)
     assert "2 graded (2 marked now" in output and "still count" not in output and "newer check" not in output
     assert exported()[0] == marks and (tmp_path / "marking.ipynb").is_file()

@@ -65,10 +65,10 @@ def evening(grader, folder):
         grader("collect", 1, "download.zip", *options)
         grader("grade", 1)
         with closing(WrittenAnswers(folder)) as answers:
-            for entry in answers.of_lesson(None)["answers"]:
-                if entry["mark"] is None:
+            for entry in answers.of_lesson(LESSON)["answers"]:
+                if entry["stored"]["mark"] is None:
                     change = {"mark": 1.5, "comment": "Say who."}
-                    answers.save(LESSON, entry["question"], entry["students"], entry["version"], change)
+                    answers.save(LESSON, *map(entry.get, ["question", "students", "version", "stored"]), change)
         grader("export", 1, "--template", "lms.csv", "-o", "filled.csv")
         run.said = grader("return", 1)
         return Path("filled.csv").read_bytes().decode()

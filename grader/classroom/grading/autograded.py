@@ -20,6 +20,8 @@ def autograded_notebook(handout: Handout, result: Result) -> str:
             cells.append(_prose(f"prompt-{len(cells)}", parts[name].question))
         if has_role(cell, "solution"):
             cells.append(cell | {"source": _answer(parts[name], result)})
+            if parts[name].is_code and result.outputs.get(name):
+                cells.append(_prose(f"outputs-{len(cells)}", _html("outputs", result.outputs[name])))
         elif has_role(cell, "task"):
             cells += [cell, _prose(f"task-{len(cells)}", _html("written", handout.questions[name], result))]
         elif has_role(cell, "grade"):

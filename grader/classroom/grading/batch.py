@@ -75,7 +75,9 @@ def grade_class(
             record = load_record(folder, str(result.student), lesson)
             write_atomically(page, feedback_page(session.handout, result, kept.standing, record))
             copy_receipts(folder.submitted(str(result.student), lesson), page.parent)
-            graded.append(Graded(replace(result, cells=(), pictures={}), is_fresh, kept.standing, kept.changed))
+            graded.append(
+                Graded(replace(result, cells=(), pictures={}, outputs={}), is_fresh, kept.standing, kept.changed)
+            )
     return sorted(graded, key=lambda entry: str(entry.result.student))
 
 

@@ -18,7 +18,7 @@ def with_own_words(result: Result, works: Sequence[Work], handout: Handout) -> R
     """Several works are the candidates of a submission that needs review. None of its answers is then known blank."""
     pictures: dict[str, str] = {}
     written = {} if result.reason else {name: "" for name, part in handout.questions.items() if not part.is_task}
-    guessed, own = [], []
+    guessed, own, outputs = [], [], {}
     for work in works:
         cells = [cell if handout.gave(cell.source) else _without_pictures(cell, pictures) for cell in work.cells]
         used: set[int] = set()
@@ -26,6 +26,7 @@ def with_own_words(result: Result, works: Sequence[Work], handout: Handout) -> R
             places, is_guess = _answer(cells, question, handout)
             if places and not written.get(name):
                 written[name] = "\n\n".join(cells[place].source.strip("\n").rstrip() for place in places)
+                outputs[name] = [output for place in places for output in cells[place].outputs]
                 guessed += [name] * (is_guess or len(works) > 1)
                 used.update(places)
         own += [
@@ -34,7 +35,8 @@ def with_own_words(result: Result, works: Sequence[Work], handout: Handout) -> R
             if place not in used and not handout.gave(cell.source)
         ]
     notice = " ".join(filter(None, (work.notice for work in works)))
-    return replace(result, written=written, guessed=tuple(guessed), notice=notice, cells=tuple(own), pictures=pictures)
+    result = replace(result, written=written, guessed=tuple(guessed), outputs=outputs)
+    return replace(result, notice=notice, cells=tuple(own), pictures=pictures)
 
 
 def answers_in(cell: Cell, handout: Handout) -> tuple[str, ...]:

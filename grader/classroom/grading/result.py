@@ -38,6 +38,7 @@ class Result:
     notice: str = ""  # What a person who reads the work should know of its file.
     cells: tuple[OwnCell, ...] = ()  # Apart from the written answers.
     pictures: dict[str, str] = field(default_factory=dict)  # Data URIs, by the name that follows `attachment:`.
+    outputs: dict[str, list[str]] = field(default_factory=dict)  # By question, what its code cells showed when saved.
     files_digest: str = ""  # Of the student's folder in submitted/.
     code_digest: str = ""
     tests_digest: str = ""  # Of the instructor's own tests.

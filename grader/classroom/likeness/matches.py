@@ -3,16 +3,15 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
 from grader.classroom.grading.result import Result
-from grader.classroom.handout import RUBRIC, Handout, grade_id, source_of
+from grader.classroom.handout import RUBRIC, Handout, source_of
 from grader.classroom.likeness.shape import Program, Shape
 from grader.classroom.lms.records import load_record
+from grader.classroom.written.model_answers import model_answers
 from grader.engine.catalog import reference_code
 
 # In statements and expressions beyond the stub's. A line has about 7. People who work alone often write a loop of 40
@@ -22,7 +21,6 @@ WHOLE_LESSON = 80
 ALL_BUT_ONE = 100
 LONG_PROSE = 25  # Words.
 
-_SOLUTION_MARK = re.compile(r"^.*(?:BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
 _Key = frozenset[tuple[str, Shape]]
 
 
@@ -42,6 +40,7 @@ class Match:
     authors: tuple[Author, ...]  # The solutions come first, if they are one of them.
     answers: dict[str, int]  # With how many other students have each in that shape.
     size: int
+    labels: dict[str, str]  # What a reader calls each answer.
 
 
 def find_matches(folder: ClassFolder, lesson: str) -> list[Match]:
@@ -69,7 +68,7 @@ def find_matches(folder: ClassFolder, lesson: str) -> list[Match]:
     for alike, items in shared.items():
         named = sum(author.is_student for author in alike)
         others = {item[0]: writers[item] - named for item in sorted(items, key=lambda item: order.index(item[0]))}
-        matches.append(Match(alike, others, sum(shape.size for _, shape in items)))
+        matches.append(Match(alike, others, sum(shape.size for _, shape in items), handout.labels))
     return sorted(matches, key=lambda match: (-match.size, [author.name for author in match.authors]))
 
 
@@ -132,13 +131,11 @@ class Reader:
 def _solutions(folder: ClassFolder, handout: Handout, reader: Reader) -> Iterator[Author]:
     """Today's public solutions, and those in source/, which may be an earlier edition's or the instructor's own."""
     public = {name: reference_code(name) for name in handout.exercises}
-    with suppress(CourseError):
-        cells = Handout(folder.source(handout.lesson), handout.lesson).cells
-        kept = {grade_id(cell): _SOLUTION_MARK.sub("", source_of(cell)) for cell in cells}
-        texts = {part.name: kept.get(part.name, "") for part in handout.parts if not part.is_task}
-        texts |= {name: _model_answer(texts[name]) for name in handout.questions.keys() & texts.keys()}
-        name = "The public solutions" if handout.is_lesson else "Your own answers"
-        yield reader.author(name, texts, [], is_student=False)
+    kept = model_answers(folder, handout.lesson, required=[])
+    texts = {part.name: kept.get(part.name, "") for part in handout.parts if not part.is_task}
+    texts |= {name: _model_answer(texts[name]) for name in handout.questions.keys() & texts.keys()}
+    name = "The public solutions" if handout.is_lesson else "Your own answers"
+    yield reader.author(name, texts, [], is_student=False)
     yield reader.author("The public solutions", public, [], is_student=False)
 
 

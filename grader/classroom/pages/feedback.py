@@ -31,14 +31,9 @@ def _render(frame: str, handout: Handout, result: Result, standing: Standing, re
         result=replace(result, verdicts=verdicts),
         standing=standing,
         parts=handout.parts,
-        labels=_labels(handout),
+        labels=handout.labels,
+        labelled=handout.labelled,
         graded_cells=[cell for cell in handout.worth if cell in standing.scores],
         total=max(0, sum(marks) - standing.late_penalty) if marks else None,
         is_complete=len(marks) == len(standing.scores),
     )
-
-
-def _labels(handout: Handout) -> dict[str, str]:
-    labels = {name: name for name in [*handout.worth, *(part.name for part in handout.parts)]}
-    labels |= {f"check_{name}": name for name in handout.exercises}
-    return labels | {f"question_{handout.lesson[:2]}": "Written question"} if handout.is_lesson else labels

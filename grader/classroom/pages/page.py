@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from grader.classroom.pages.prose import render_prose
+from grader.classroom.pages.prose import is_picture, render_prose
 from grader.engine.card import html_card
 
 
@@ -44,4 +44,5 @@ def _environment() -> Environment:
         "card": lambda verdict: Markup(html_card(verdict, tips=False)),
         "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))),
     }
+    environment.tests["picture"] = is_picture
     return environment

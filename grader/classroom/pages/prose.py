@@ -18,6 +18,10 @@ def render_prose(text: str, pictures: Mapping[str, str] | None = None) -> Markup
     return Markup(_markdown().render(_IMAGE_TAG.sub(r"![](\1)", text), {"pictures": pictures or {}}))
 
 
+def is_picture(address: str) -> bool:
+    return bool(_PICTURE.fullmatch(address))
+
+
 class _Markdown(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         return True  # `_link` and `_image` decide, more strictly.
@@ -35,7 +39,7 @@ def _image(_: Any, tokens: Sequence[Token], place: int, options: Any, environmen
     token = tokens[place]
     address = str(token.attrs["src"])
     picture = environment["pictures"].get(address.removeprefix("attachment:"), address)
-    if _PICTURE.fullmatch(picture):
+    if is_picture(picture):
         return str(Markup('<img src="{}" alt="{}" style="max-width:100%">').format(picture, token.content))
     return str(Markup("<i>[a picture that is not inside the notebook: {}]</i>").format(address[:200]))
 

@@ -1,7 +1,6 @@
 """`grader report`: how the class did, on a page that names no student, and what work matches, on one that does."""
 
 import os
-import re
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -14,13 +13,17 @@ from nbgrader.api import Gradebook
 from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
 from grader.classroom.grading.gradebook import grades_of
+from grader.classroom.grading.receipts import files_digest
+from grader.classroom.grading.result import Result
+from grader.classroom.handout import Handout
 from grader.classroom.likeness.matches import Match, find_matches
 from grader.classroom.lms.people import name_of
+from grader.classroom.own.trusted import tests_digest, trusted_cells
+from grader.classroom.pages.mistakes import Failure, Mistake, MistakeFinder
 from grader.classroom.pages.page import page
 from grader.engine.verdict import Verdict
 
 LIKENESS_FILE = "likeness.html"
-_OWN_VALUES = re.compile(r"""-?\d[\d.e+-]*|\B'[^']*'\B|"[^"]*"|It was at: .*""")
 _MOST_ROWS = 40
 
 
@@ -29,12 +32,14 @@ class Report:
     page: str
     likeness_page: str
     students_to_look_at: int
+    notes: list[str]  # What the figures leave out.
 
 
 @dataclass(frozen=True)
 class _Exercise:
     name: str
     verdicts: list[Verdict]
+    mistake: Mistake | None
 
     def count(self, status: str) -> int:
         return sum(verdict.status == status for verdict in self.verdicts)
@@ -43,31 +48,34 @@ class _Exercise:
     def pass_rate(self) -> float:
         return self.count("passed") / len(self.verdicts)
 
-    @property
-    def most_common_mistake(self) -> list[Verdict]:
-        """Messages that differ only in a student's own values are one mistake. A rule is too wide: many break each."""
-        kinds = defaultdict(list)
-        for verdict in self.verdicts:
-            if verdict.status == "failed":
-                kinds[_OWN_VALUES.sub("", verdict.message)].append(verdict)
-        return max(kinds.values(), key=len, default=[])
-
 
 class _Section:
     def __init__(self, folder: ClassFolder, gradebook: Gradebook, lesson: str, matches: list[Match]) -> None:
         self.lesson, self.matches = lesson, len(_students_in(matches))
         self.points: list[float] = []
         self.most: float = 0
-        verdicts, unread = defaultdict(list), []
+        handout = Handout(folder.release(lesson), lesson) if folder.release(lesson).is_file() else None
+        names = {student.id: name_of(student) for student in gradebook.students}
+        tests = tests_digest(trusted_cells(folder, gradebook, lesson)) if handout else ""
+        verdicts, failures, unread, changed = defaultdict(list), defaultdict(list), [], Counter[str]()
         for result in folder.results(lesson):
-            if result.points is None:
+            if change := _change_since(result, folder, handout, tests):
+                changed[change] += 1
+            elif result.points is None:
                 unread.append(str(result.student))
-                continue
-            self.points.append(result.points)
-            self.most = max(self.most, result.max_points or 0)
-            for verdict in result.verdicts:
-                verdicts[verdict.exercise].append(verdict)
-        exercises = [_Exercise(name, found) for name, found in verdicts.items()]
+            else:
+                self.points.append(result.points)
+                self.most = max(self.most, result.max_points or 0)
+                for verdict in result.verdicts:
+                    verdicts[verdict.exercise].append(verdict)
+                    if verdict.status == "failed":
+                        name = names.get(result.student, "")
+                        failures[verdict.exercise].append(Failure.of(verdict, result, name))
+        finder, labels = MistakeFinder(handout), handout.labels if handout else {}
+        exercises = [
+            _Exercise(labels.get(name, name), found, finder.most_common(failures[name]))
+            for name, found in verdicts.items()
+        ]
         self.exercises = sorted(exercises, key=lambda exercise: (exercise.pass_rate, -exercise.count("failed")))
         grades = grades_of(gradebook, lesson) if unread else []
         waiting = {grade.student for grade in grades if grade.manual_score is None and grade.auto_score is None}
@@ -75,9 +83,11 @@ class _Section:
         left_out = {
             "to review": len(unread) - reviewed,
             "reviewed and marked by hand": reviewed,
-            "not graded yet": len(folder.students(lesson)) - len(self.points) - len(unread),
+            "not graded yet": len(folder.students(lesson)) - len(self.points) - len(unread) - changed.total(),
+            **changed,
         }
         self.left_out = [f"{count} {state}" for state, count in left_out.items() if count]
+        self.needs_grading = bool(changed or left_out["not graded yet"])
 
     @property
     def mean(self) -> float:
@@ -103,10 +113,18 @@ class _Section:
         return {score: counts[score] for score in sorted(scores, reverse=True)}
 
 
+def _change_since(result: Result, folder: ClassFolder, handout: Handout | None, tests: str) -> str:
+    """Why a result no longer holds, in words that follow a count."""
+    if result.files_digest not in ("", files_digest(folder.submitted(str(result.student), str(result.lesson)))):
+        return "whose work has changed since it was graded"
+    points_changed = handout and any(handout.worth.get(cell) != points for cell, points in result.worth.items())
+    return "graded with earlier points or tests" if points_changed or result.tests_digest not in ("", tests) else ""
+
+
 def report(folder: ClassFolder, lesson: str | None, output: Path) -> Report:
     """`output` is where the page will be, for its link to the page on likeness."""
-    lessons = [name for name in ([lesson] if lesson else folder.assignments()) if any(folder.results(name))]
-    if not lessons:
+    lessons = [name for name in ([lesson] if lesson else folder.assignments()) if folder.students(name)]
+    if not any(any(folder.results(name)) for name in lessons):
         raise CourseError(f"Nothing is graded yet. Run `grader grade {lesson or 'LESSON'}` first.")
     matches = {name: find_matches(folder, name) for name in lessons if folder.release(name).is_file()}
     with folder.gradebook() as gradebook:
@@ -117,6 +135,11 @@ def report(folder: ClassFolder, lesson: str | None, output: Path) -> Report:
         page("report", title="Class report", sections=sections, likeness_file=LIKENESS_FILE, likeness_link=link),
         page("likeness", title="Work that matches", lessons=matches, names=names),
         len(_students_in([match for found in matches.values() for match in found])),
+        [
+            f"{each.lesson}: left out {' and '.join(each.left_out)}. Run `grader grade {each.lesson}`, then this again."
+            for each in sections
+            if each.needs_grading
+        ],
     )
 
 

@@ -1,7 +1,7 @@
 """A notebook's bytes to its cells.
 
 nbformat refuses a notebook over faults that do not touch the work (a byte order mark, a repeated cell id, a stray key).
-Only the cells' text and pictures matter here, so this reads the JSON itself.
+Only the cells' text, pictures and outputs matter here, so this reads the JSON itself.
 """
 
 import json
@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from grader.classroom import limits
 from grader.classroom.submissions.archives import Unreadable
+from grader.classroom.submissions.outputs import saved_outputs
 
 _CONFLICT_START = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
 _PICTURE = re.compile(r"data:image/[\w.+-]+;base64,[\w+/=]*", re.ASCII)
@@ -26,6 +27,8 @@ class Cell:
     source: str
     grade_id: str = ""
     attachments: dict[str, str] = field(default_factory=dict, hash=False)  # Pasted pictures, as data: addresses.
+    # Each a text or a picture's data: address, for a marker to see. Running a cell again does not make it other work.
+    outputs: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -132,7 +135,8 @@ def _cell(number: int, cell: Any) -> Cell:
     grade_id = _word(_table(_table(cell, "metadata"), "nbgrader"), "grade_id")
     # A cell of unknown type may hold an answer. If it is prose, it only fails to parse.
     is_prose = _word(cell, "cell_type").strip().lower() in ("markdown", "raw", "heading", "html")
-    return Cell("prose" if is_prose else "code", source, grade_id, _pictures(_table(cell, "attachments")))
+    outputs = tuple(map(_clean, saved_outputs(cell.get("outputs"))))
+    return Cell("prose" if is_prose else "code", source, grade_id, _pictures(_table(cell, "attachments")), outputs)
 
 
 def _pictures(attachments: dict[str, Any]) -> dict[str, str]:

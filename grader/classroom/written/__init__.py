@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def marking_page(lesson: str | int | None = None) -> "MarkingPage":
-    """Opens at `lesson`, or at the one that was graded last."""
+    """Opens at `lesson`, or where the marker left off, or at the lesson that was graded since."""
     skip_slow_imports()
     from grader.classroom.folder import ClassFolder
     from grader.classroom.written.answers import WrittenAnswers

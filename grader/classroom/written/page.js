@@ -3,6 +3,7 @@
 
 const PHRASE_KEYS = "asdfgqwertzxvbyiopjkl";
 const PATIENCE_MS = 5000;
+const REFRESH_MS = 2000;
 
 const LAYOUT = `
 <header>
@@ -13,6 +14,8 @@ const LAYOUT = `
   <button data-is="full">Full screen</button>
 </header>
 <p data-is="problem" role="alert"></p>
+<p class="notice" data-is="stale" hidden>Work has been graded or regrouped since this was loaded.
+  <button data-is="reload">Reload</button></p>
 <main data-is="main" hidden>
   <section class="guide" aria-label="Question, model answer and rubric">
     <div class="model"><div data-is="prompt"></div><div data-is="guide"></div></div>
@@ -21,6 +24,10 @@ const LAYOUT = `
   <section class="work">
     <h3><span data-is="who"></span><small data-is="place"></small></h3>
     <p class="notice" data-is="outdated"></p>
+    <div class="notice" data-is="held" hidden>
+      <p data-is="why"></p>
+      <span data-is="choice"><button data-is="insist">Save mine</button> <button data-is="discard">Discard mine</button></span>
+    </div>
     <article data-is="answer" aria-label="Answer"></article>
     <div class="marks">
       <span data-is="buttons"></span>
@@ -40,18 +47,23 @@ const LAYOUT = `
 </footer>`;
 
 class Page {
-  constructor(model, root) {
-    this.model = model;
-    this.root = root;
-    this.waiting = new Map();
-    this.answers = [];
-    this.unsaved = 0;
+  constructor(kernel, root) {
+    Object.assign(this, { kernel, root, answers: [], typing: new Set() });
     root.innerHTML = LAYOUT;
-    this.part = Object.fromEntries([...root.querySelectorAll("[data-is]")].map((part) => [part.dataset.is, part]));
-    this.part.lesson.onchange = () => this.open(this.part.lesson.value);
-    this.part.blind.onchange = () => this.go(this.at);
-    this.part.comment.onchange = () => this.saveComment();
-    this.part.full.onclick = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
+    const part = Object.fromEntries([...root.querySelectorAll("[data-is]")].map((part) => [part.dataset.is, part]));
+    this.part = part;
+    part.lesson.onchange = () => this.changeLesson(part.lesson.value);
+    part.reload.onclick = () => this.open(this.lesson);
+    part.blind.onchange = () => this.go(this.at);
+    part.insist.onclick = () => this.answer.save(this.answer.held.change);
+    part.discard.onclick = () => this.answer.discard();
+    part.full.onclick = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
+    for (const box of [part.mark, part.comment]) {
+      box.oninput = () => this.startTyping(box);
+      box.onblur = () => this.saveTyped();
+    }
+    // Leaving a box saves it, which may move or redraw a button between the press and the click.
+    root.addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
     root.addEventListener("keydown", (event) => this.onKey(event));
     root.addEventListener("click", (event) => event.target.matches("select, textarea, input[size]") || this.focus());
   }
@@ -64,36 +76,72 @@ class Page {
     return this.questions[this.answer.question];
   }
 
-  call(action, args) {
-    const id = `${Math.random()}`;
-    this.model.send({ id, action, arguments: args });
-    return new Promise((resolve, reject) => this.waiting.set(id, { resolve, reject }));
+  async start() {
+    try {
+      const { folder, lessons, latest, asked } = await this.kernel.call("overview");
+      Object.assign(this, { latest, bookmark: new Bookmark(folder) });
+      const { place, unsaved } = this.bookmark;
+      const remembered = [unsaved[0]?.lesson, place.latest === latest && place.lesson];
+      const [unfinished, last] = remembered.map((lesson) => lessons.includes(lesson) && lesson);
+      this.part.lesson.replaceChildren(...lessons.map((name) => new Option(name, name)));
+      this.part.blind.checked = Boolean(place.isBlind);
+      await this.open(unfinished || asked || last || latest);
+    } catch (error) {
+      this.complain(error);
+    }
   }
 
-  onReply({ id, value, error }) {
-    this.waiting.get(id)?.[error ? "reject" : "resolve"](error ?? value);
-    this.waiting.delete(id);
+  changeLesson(lesson) {
+    if (!this.answers.some((answer) => answer.unsaved)) return this.open(lesson);
+    this.part.lesson.value = this.lesson;
+    this.complain("Not everything here is saved. Press n to go to what is left.");
   }
 
   async open(lesson) {
-    this.part.left.textContent = "Opening…";
+    const { part, bookmark } = this;
+    this.focus();
+    Object.assign(this, { lesson, answers: [], last: null });
+    part.lesson.value = lesson;
+    part.main.hidden = part.stale.hidden = true;
+    part.saved.textContent = part.last.textContent = "";
+    part.left.textContent = "Opening…";
     try {
-      Object.assign(this, await this.call("open", { lesson }), { last: null });
+      const { questions, answers } = await this.kernel.call("open", { lesson });
+      if (lesson !== this.lesson) return;
+      this.questions = questions;
+      this.answers = answers.map((entry) => new Answer(entry, lesson, this.kernel, (answer) => this.onChange(answer)));
+      this.complain(answers.length ? "" : `${lesson} has no written answers.`);
     } catch (error) {
-      this.part.left.textContent = "";
-      return this.complain(error);
+      this.complain(error);
     }
-    this.complain(this.answers.length ? "" : `${this.lesson} has no written answers.`);
-    this.part.lesson.replaceChildren(...this.lessons.map((name) => new Option(name, name, false, name === this.lesson)));
-    this.part.main.hidden = !this.answers.length;
-    this.part.last.textContent = this.part.left.textContent = "";
+    part.left.textContent = "";
+    if (!this.answers.length) return;
+    part.main.hidden = false;
     this.answers.forEach((answer, place) => {
-      Object.assign(answer, { lesson: this.lesson, stored: { ...answer }, saves: 0, tile: button("", () => this.go(place)) });
-      answer.tile.tabIndex = -1;
+      answer.tile = Object.assign(button("", () => this.go(place)), { tabIndex: -1, title: `Answer ${place + 1}` });
+      this.drawTile(answer);
     });
-    this.part.tiles.replaceChildren(...this.answers.map((answer) => answer.tile));
-    this.answers.forEach((answer) => this.drawTile(answer));
-    this.go(Math.max(0, this.answers.findIndex(isLeft)));
+    part.tiles.replaceChildren(...this.answers.map((answer) => answer.tile));
+    const { place, unsaved } = bookmark;
+    this.at = Math.max(0, this.answers.findIndex((answer) => isAt(place, answer)));
+    for (const change of unsaved) this.answers.find((answer) => isAt(change, answer))?.resume(change);
+    this.go(this.answer.isLeft ? this.at : this.nextLeft());
+    this.onChange(this.answer);
+  }
+
+  // Also how a kernel that has gone is noticed, before the next key.
+  async refresh() {
+    const { answers, lesson } = this;
+    if (!answers.length || document.hidden || !this.root.isConnected || this.kernel.hasStopped) return;
+    this.drawSaved();
+    if (this.isRefreshing) return this.kernel.call("ping").catch(() => {});
+    this.isRefreshing = true;
+    const states = await this.kernel.call("states", { lesson }).catch((error) => this.complain(error));
+    this.isRefreshing = false;
+    if (!states || answers !== this.answers) return;
+    const kept = answers.filter((answer) => answer.key in states);
+    for (const answer of kept) answer.learn(states[answer.key], answer === this.answer);
+    this.part.stale.hidden = kept.length === answers.length && kept.length === Object.keys(states).length;
   }
 
   onKey(event) {
@@ -103,9 +151,9 @@ class Page {
     if (target === this.part.comment || target === this.part.mark) {
       if (key !== "Escape" && (key !== "Enter" || event.shiftKey)) return;
       event.preventDefault();
-      if (target === this.part.comment) this.focus();
-      else if (key === "Enter") this.giveTyped();
-      else this.go(this.at);
+      if (target === this.part.mark && key === "Enter") return this.giveTyped();
+      this.typing.delete(this.part.mark);
+      this.focus();
     } else if (!target.matches("select") && (key.length === 1 || key.startsWith("Arrow"))) {
       if (key === " " && target !== this.root) return;
       event.preventDefault();
@@ -115,10 +163,9 @@ class Page {
   }
 
   act(key) {
-    const half = this.half ? 0.5 : 0;
-    this.half = key === "h";
-    if (/^\d$/.test(key)) this.question.most < 10 ? this.give(Number(key) + half) : this.typeMark(key);
-    else if (key === "." || key === ",") this.amendLast();
+    const before = this.lastKey;
+    if (/^\d$/.test(key)) this.onDigit(key, before === "h" ? ".5" : "");
+    else if (key === "." || key === ",") this.onPoint(/^\d$/.test(before) ? before : "0");
     else if (key === "m") this.typeMark("");
     else if (key === "c") this.part.comment.focus();
     else if (key === "n") this.go(this.nextLeft());
@@ -127,85 +174,101 @@ class Page {
     else if (key === "arrowright") this.go(Math.min(this.at + 1, this.answers.length - 1));
     else if (key === "arrowup" || key === "arrowdown") this.part.answer.scrollBy(0, key === "arrowup" ? -80 : 80);
     else if (PHRASE_KEYS.includes(key)) this.toggle(this.question.phrases[PHRASE_KEYS.indexOf(key)]);
+    this.lastKey = key;
   }
 
-  typeMark(start) {
-    this.part.mark.value = start;
-    this.part.mark.focus();
+  onDigit(digit, half) {
+    this.digitAt = this.at;
+    if (this.question.most < 10) this.give(Number(digit + half));
+    else this.typeMark(digit, half);
   }
 
   // Someone who types 1.5 has marked an answer 1 by the time of the point. So the point goes back to it.
-  amendLast() {
-    if (this.justMarked) this.go(this.last);
-    this.typeMark(`${Math.floor(this.answer.mark ?? 0)}.`);
+  onPoint(digit) {
+    if (digit === this.lastKey) this.go(this.digitAt);
+    this.typeMark(`${digit}.`);
+  }
+
+  typeMark(start, end = "") {
+    const box = this.part.mark;
+    box.focus();
+    box.value = start + end;
+    box.setSelectionRange(start.length, start.length);
+    this.startTyping(box);
+  }
+
+  startTyping(box) {
+    this.typing.add(box);
+    this.drawSaved();
   }
 
   giveTyped() {
-    const typed = this.part.mark.value.trim().replace(",", ".");
-    if (typed) return this.give(/^\d*\.?\d*$/.test(typed) ? Number(typed) : NaN);
-    this.save(this.answer, { mark: null });
-    this.go(this.at);
+    const typed = this.part.mark.value.trim();
+    if (typed) return this.give(readMark(typed));
+    this.typing.delete(this.part.mark);
+    this.answer.change({ mark: null });
+    this.focus();
+  }
+
+  // However a box is left, what it holds is saved or is shown as not saved. Only Enter takes a mark back.
+  saveTyped() {
+    if (!this.answer) return;
+    const change = {};
+    const [mark, comment] = [this.part.mark.value.trim(), this.part.comment.value.trim()];
+    if (this.typing.has(this.part.mark) && mark) change.mark = readMark(mark);
+    if (this.typing.has(this.part.comment)) {
+      change.comment = comment;
+      this.question.phrases = [...new Set([...this.question.phrases, ...paragraphs(comment)])];
+    }
+    this.typing.clear();
+    if (isEmpty(change)) this.onChange(this.answer);
+    else this.answer.change(change);
   }
 
   give(mark) {
-    const { most } = this.question;
-    if (!(mark <= most)) return this.complain(`A mark here is a number from 0 to ${most}.`);
-    if (this.answer.html === null) return this.complain("This answer is still on its way. Read it first.");
-    this.save(this.answer, { mark });
+    const { answer, question } = this;
+    if (!(mark <= question.most) || typeof mark !== "number") {
+      return this.complain(`A mark here is a number from 0 to ${question.most}.`);
+    }
+    if (answer.html === null) return this.complain("This answer is still on its way. Read it first.");
+    this.typing.delete(this.part.mark);
+    this.focus();
+    answer.change({ mark });
+    if (answer.hasFailed) return;
     this.last = this.at;
     this.part.last.textContent = `Answer ${this.at + 1} got ${mark}.`;
     this.go(this.nextLeft());
-    this.justMarked = true;
   }
 
   nextLeft() {
-    const later = this.answers.findIndex((answer, place) => place > this.at && isLeft(answer));
-    const first = this.answers.findIndex(isLeft);
+    const later = this.answers.findIndex((answer, place) => place > this.at && answer.isLeft);
+    const first = this.answers.findIndex((answer) => answer.isLeft);
     return later >= 0 ? later : first >= 0 ? first : this.at;
   }
 
   toggle(phrase) {
     if (!phrase) return;
-    const now = paragraphs(this.part.comment.value);
-    this.part.comment.value = (now.includes(phrase) ? now.filter((each) => each !== phrase) : [...now, phrase]).join("\n\n");
-    this.saveComment();
+    this.focus();
+    const now = paragraphs(this.answer.held?.change.comment ?? this.answer.shown.comment);
+    const comment = (now.includes(phrase) ? now.filter((each) => each !== phrase) : [...now, phrase]).join("\n\n");
+    this.answer.change({ comment });
   }
 
-  saveComment() {
-    const comment = this.part.comment.value.trim();
-    if (comment === this.answer.comment) return;
-    this.question.phrases = [...new Set([...this.question.phrases, ...paragraphs(comment)])];
-    this.save(this.answer, { comment });
-    this.drawPhrases();
-  }
-
-  async save(answer, change) {
-    Object.assign(answer, change, "mark" in change ? { outdated: false } : {});
-    const { lesson, question, students, version } = answer;
-    const slow = setTimeout(() => this.drawSaved(true), PATIENCE_MS);
-    this.count(answer, +1);
-    try {
-      answer.stored = await this.call("save", { lesson, question, students, version, change });
-      answer.failure = "";
-    } catch (error) {
-      answer.failure = `Not saved, for ${answer.names.join(", ")}: ${error}`;
-    }
-    clearTimeout(slow);
-    if (answer.saves === 1) for (const field of ["mark", "outdated", "comment"]) answer[field] = answer.stored[field];
-    this.count(answer, -1);
-  }
-
-  count(answer, step) {
-    answer.saves += step;
-    this.unsaved += step;
+  onChange(answer) {
+    if (!this.answers.includes(answer)) return;
+    const elsewhere = this.bookmark.unsaved.filter(({ lesson }) => lesson !== this.lesson);
+    this.bookmark.unsaved = [...elsewhere, ...this.answers.map((each) => each.unsaved).filter(Boolean)];
     this.drawTile(answer);
-    this.drawSaved(false);
-    if (answer.failure) this.complain("");
+    if (answer === this.answer) this.drawMark();
+    this.drawSaved();
+    this.complain("");
   }
 
-  // A failure to save stays in sight until that answer is saved.
+  // A failure to save stays in sight until it is settled. It goes by number, since names may be hidden.
   complain(text) {
-    this.part.problem.textContent = text || (this.answers.find((answer) => answer.failure)?.failure ?? "");
+    const place = this.answers.findIndex((answer) => answer.hasFailed);
+    const failure = place < 0 ? "" : `Not saved, for answer ${place + 1}. ${this.answers[place].held.why}`;
+    this.part.problem.textContent = this.kernel.hasStopped ? STOPPED : text || failure;
   }
 
   focus() {
@@ -213,24 +276,22 @@ class Page {
   }
 
   go(place) {
-    this.focus(); // Leaving the comment saves it, to the answer that it was written for.
+    this.focus();
     if (!this.answers.length) return;
-    this.root.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    Object.assign(this, { at: place, justMarked: false, half: false });
-    const { answer, question, part } = this;
+    this.saveTyped(); // To the answer that it was typed for.
+    if (!this.answer.hasFailed) this.answer.held = null;
+    this.answer.tile.removeAttribute("aria-current");
+    Object.assign(this, { at: place, lastKey: "" });
+    const { answer, question, part, lesson, latest } = this;
+    this.bookmark.place = { lesson, latest, question: answer.question, students: answer.students, isBlind: part.blind.checked };
     answer.tile.setAttribute("aria-current", "true");
     part.tiles.scrollTop = answer.tile.offsetTop - part.tiles.clientHeight / 2;
     if (this.drawn !== question) this.drawQuestion((this.drawn = question));
     part.who.textContent = part.blind.checked ? "A student" : answer.names.join(", ");
     part.place.textContent = `answer ${place + 1} of ${this.answers.length}`;
-    part.outdated.textContent = answer.outdated ? `Your ${answer.mark} was for an earlier answer, or out of other points.` : "";
     part.answer.innerHTML = answer.html ?? "Loading…";
     part.answer.scrollTop = 0;
-    part.mark.value = answer.mark ?? "";
-    part.comment.value = answer.comment;
-    this.drawPhrases();
-    this.drawSaved(false);
-    this.complain("");
+    this.drawMark();
     for (const near of [answer, this.answers[this.nextLeft()]]) this.fetch(near);
   }
 
@@ -239,11 +300,26 @@ class Page {
     answer.isAsked = true;
     const { lesson, question, students, version } = answer;
     try {
-      answer.html = await this.call("html", { lesson, question, student: students[0], version });
+      answer.html = await this.kernel.call("html", { lesson, question, student: students[0], version });
       if (answer === this.answer) this.part.answer.innerHTML = answer.html;
     } catch (error) {
+      answer.isAsked = false;
       this.complain(error);
     }
+  }
+
+  drawMark() {
+    const { part, typing } = this;
+    const { shown, held, hasFailed } = this.answer;
+    const earlier = shown.mark === null ? "The mark here" : `The ${shown.mark} here`;
+    part.outdated.textContent = shown.outdated ? `${earlier} was for earlier work, or out of other points. Mark it again.` : "";
+    if (!typing.has(part.mark)) part.mark.value = shown.mark ?? "";
+    if (!typing.has(part.comment)) part.comment.value = shown.comment;
+    part.held.hidden = !held;
+    part.choice.hidden = !hasFailed;
+    const lines = [held?.why, held?.isClash && `It has ${inWords(shown)}.`, hasFailed && `Not saved: ${inWords(held.change)}.`];
+    part.why.textContent = lines.filter(Boolean).join("\n");
+    this.drawPhrases();
   }
 
   drawQuestion({ prompt, guide, rubric, most }) {
@@ -257,7 +333,7 @@ class Page {
   }
 
   drawPhrases() {
-    const chosen = paragraphs(this.answer.comment);
+    const chosen = paragraphs(this.answer.shown.comment);
     const buttons = this.question.phrases.map((phrase, place) => {
       const made = button(phrase, () => this.toggle(phrase));
       made.prepend(Object.assign(document.createElement("kbd"), { textContent: PHRASE_KEYS[place] ?? "·" }));
@@ -267,42 +343,61 @@ class Page {
     this.part.phrases.replaceChildren(...buttons);
   }
 
-  drawTile(answer) {
-    answer.tile.textContent = answer.failure ? "!" : answer.outdated ? "?" : (answer.mark ?? "");
-    answer.tile.className = answer.failure ? "failed" : answer.saves ? "saving" : isLeft(answer) ? "left" : "done";
-    answer.tile.title = `Answer ${this.answers.indexOf(answer) + 1}`;
+  drawTile({ tile, shown, hasFailed, isSaving, isLeft }) {
+    tile.textContent = hasFailed ? "!" : shown.outdated ? "?" : (shown.mark ?? "");
+    tile.className = hasFailed ? "failed" : isSaving ? "saving" : isLeft ? "left" : "done";
   }
 
-  drawSaved(isSlow) {
-    this.isSlow = this.unsaved > 0 && (this.isSlow || isSlow);
-    const slow = ` Keep this tab open. Is the kernel stopped, or another grader command running?`;
-    const failed = this.answers.filter((answer) => answer.failure).length;
-    const settled = failed ? `${failed} not saved.` : "All saved.";
-    this.part.saved.textContent = this.unsaved ? `Saving ${this.unsaved}…${this.isSlow ? slow : ""}` : settled;
-    this.part.saved.className = this.isSlow || failed ? "warning" : "";
-    this.part.left.textContent = `${this.answers.filter(isLeft).length} of ${this.answers.length} left`;
+  drawSaved() {
+    const count = (test) => this.answers.filter(test).length;
+    const [saving, failed] = [count((answer) => answer.isSaving), count((answer) => answer.hasFailed)];
+    const isSlow = count((answer) => answer.sentAt && Date.now() - answer.sentAt > PATIENCE_MS) > 0;
+    const states = [
+      failed && `${failed} not saved.`,
+      saving && `Saving ${saving}…`,
+      isSlow && "Keep this tab open. If no grader command is running, run the cell again.",
+      this.typing.size && "Enter saves what you type.",
+    ];
+    this.part.saved.textContent = states.filter(Boolean).join(" ") || "All saved.";
+    this.part.saved.className = isSlow || failed ? "warning" : "";
+    this.part.left.textContent = `${count((answer) => answer.isLeft)} of ${this.answers.length} left`;
   }
 }
 
-const isLeft = (answer) => answer.mark === null || answer.outdated;
+// What is no number stays text, for Python to refuse.
+const readMark = (typed) => (/^(\d+[.,]?\d*|[.,]\d+)$/.test(typed) ? Number(typed.replace(",", ".")) : typed);
+const isAt = ({ lesson, question, students }, answer) =>
+  lesson === answer.lesson && question === answer.question && answer.students.includes(students[0]);
 const paragraphs = (text) => text.split("\n\n").map((each) => each.trim()).filter(Boolean);
 const button = (textContent, onclick) => Object.assign(document.createElement("button"), { textContent, onclick });
+
+function inWords({ mark, comment }) {
+  const words = [];
+  if (mark !== undefined) words.push(mark === null ? "no mark" : `the mark ${mark}`);
+  if (comment !== undefined) words.push(comment ? `the comment “${comment}”` : "no comment");
+  return words.join(" and ");
+}
 
 function render({ model, el }) {
   // The last two classes stop JupyterLab from reading a pair of dollar signs as mathematics.
   const root = Object.assign(document.createElement("div"), { className: "marking tex2jax_ignore mathjax_ignore", tabIndex: 0 });
   root.dataset.lmSuppressShortcuts = "true";
   el.append(root);
-  const page = new Page(model, root);
-  const onReply = (reply) => page.onReply(reply);
+  const kernel = new Kernel(model);
+  const page = new Page(kernel, root);
+  const onReply = (reply) => kernel.onReply(reply);
   const onLeave = (event) => {
-    if (page.answer) page.saveComment();
-    if (page.unsaved) event.preventDefault();
+    page.saveTyped();
+    if (page.answers.some((answer) => answer.unsaved)) event.preventDefault();
   };
   model.on("msg:custom", onReply);
   window.addEventListener("beforeunload", onLeave);
-  page.open(null).then(() => root.scrollIntoView({ block: "nearest" }));
+  const timer = setInterval(() => page.refresh(), REFRESH_MS);
+  page.start().then(() => root.scrollIntoView({ block: "nearest" }));
   return () => {
+    page.saveTyped();
+    page.answers = []; // From here on, the bookmark is the next page's.
+    clearInterval(timer);
     model.off("msg:custom", onReply);
     window.removeEventListener("beforeunload", onLeave);
   };

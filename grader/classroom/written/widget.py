@@ -1,4 +1,4 @@
-"""Carries messages between page.js and the gradebook. They are never widget state, so no notebook saves an answer."""
+"""Carries messages between the page and the gradebook. They are never widget state, so no notebook saves an answer."""
 
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ _HERE = Path(__file__).parent
 
 
 class MarkingPage(AnyWidget):
-    _esm = (_HERE / "page.js").read_text(encoding="utf-8")
+    _esm = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in ("marks.js", "page.js"))
     _css = (_HERE / "page.css").read_text(encoding="utf-8")
 
     def __init__(self, answers: WrittenAnswers, lesson: str | None) -> None:
@@ -21,7 +21,15 @@ class MarkingPage(AnyWidget):
         self.on_msg(self._reply)
 
     def _reply(self, _: object, request: dict[str, Any], buffers: object) -> None:
-        actions = {"open": self._open, "html": self._answers.html, "save": self._answers.save}
+        answers = self._answers
+        actions = {
+            "overview": lambda: answers.overview() | {"asked": self._lesson},
+            "open": answers.of_lesson,
+            "states": answers.states,
+            "ping": lambda: None,
+            "html": answers.html,
+            "save": answers.save,
+        }
         try:
             reply = {"value": actions[request["action"]](**request["arguments"])}  # type: ignore[operator]
         except CourseError as error:
@@ -29,8 +37,3 @@ class MarkingPage(AnyWidget):
         except Exception as error:  # Whatever it is, the marker must learn that the mark was not saved.
             reply = {"error": f"{type(error).__name__}: {error}"}
         self.send({"id": request["id"], **reply})
-
-    def _open(self, lesson: str | None = None) -> dict[str, Any]:
-        opened = self._answers.of_lesson(lesson or self._lesson)
-        self._lesson = opened["lesson"]  # A reloaded tab comes back to it.
-        return opened
