@@ -28,14 +28,17 @@ dependencies:
   - nbgrader>=0.9.5
   - numpy
   - openai>=2.29
+  - platformdirs
   - psutil>=7.2
   - pydantic
   - pytorch-cpu
   - referencing
+  - regex
   - safetensors
   - tokenizers
   - tqdm
   - transformers>=5.17
+  - typing_extensions
   # For grading on a cluster, and for the tests:
   - accelerate
   - dask-core
@@ -48,4 +51,5 @@ dependencies:
   - pytest-xdist
   - python-build
   - pip:
+    - httpx2
     - mcp>=2.4  # conda-forge has only version 1, whose interface differs.

@@ -235,6 +235,12 @@ def recent_calls(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return calls
 
 
+def after_last_write(calls: list[dict[str, Any]], toolbox: Toolbox) -> list[dict[str, Any]]:
+    """The calls that came after the last write, or all of them if none is a write."""
+    writes = [at for at, call in enumerate(calls) if not toolbox.only_reads(call["name"])]
+    return calls[writes[-1] + 1 :] if writes else calls
+
+
 # %% [markdown]
 # ### Exercise: `carry_on` (hard, 25 minutes)
 #
@@ -251,8 +257,9 @@ def recent_calls(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
 # call**: that one's result may change what should come next. And append `GIVE_UP` in its place if any of these holds:
 #
 # - Its `"stop"` is neither `"calls"` nor `"done"`, or its call could not be read (`"arguments"` is `None`).
-# - Its call has the name and arguments of a recent call. `is_stuck([*recent, call], times=2)` can tell. Without this
-#   rule, Ada could be asked again for what she has just denied.
+# - Its call is a repeat: it has the name and arguments of an earlier one, as `is_stuck([call, other], times=2)` can
+#   tell. Compare a write with every recent call, or Ada could be asked again for what she has just denied. Compare a
+#   read (`toolbox.only_reads(name)`) only with `after_last_write(recent, toolbox)`: a write may change its result.
 # - It has a call, and there are already `max_calls` recent ones.
 #
 # If `ask` or `settle` raises, let the exception through. The check supplies `settle` and `is_stuck`.
@@ -290,17 +297,24 @@ def carry_on(
             unusable = turn["stop"] not in ("calls", "done") or (
                 new and new[0]["arguments"] is None
             )
-            too_many = new and (len(calls) >= max_calls or is_stuck(calls + new, times=2))
+            is_read = new and toolbox.only_reads(new[0]["name"])
+            earlier = after_last_write(calls, toolbox) if is_read else calls
+            repeats = any(is_stuck([*new, other], times=2) for other in earlier)
+            too_many = new and (len(calls) >= max_calls or repeats)
             message = GIVE_UP if unusable or too_many else assistant_message(turn | {"calls": new})
             journal.append(chat, message)
     # END SOLUTION
 
 
 # %% [markdown]
-# That is the whole agent. `flight_chat` joins it up: it appends what Ada types, calls your `carry_on`, and hands her
-# yes or no to your `approve` from lesson 11. It adds two guards, since a small model can make things up. An argument
-# that nobody said is left out of the call, so the tool asks for it. And Ada is shown the model's own words only if they
-# are one of the few sentences that it was taught. Here she is again, with the trained model.
+# That is the whole agent. `Chat`, from `course.agent`, joins it up, and `flight_chat` makes one for the airline. It
+# appends what Ada types and calls your `carry_on`. Each call goes through your `dispatch` from lesson 7, and Ada's yes
+# or no goes to your `approve` from lesson 11. If she says neither, the proposal waits.
+#
+# It adds two **guards**, since a small model can make things up. An argument that nobody said is left out of the call,
+# so that the tool asks for it. If leaving it out would change which move is proposed, Ada is asked instead. And she is
+# shown the model's own words only if they are among the few sentences that it was taught. Here she is again, with the
+# trained model.
 
 # %% tags=["live"]
 chat = flight_chat(mine, trained, slow_ada.world())
@@ -484,8 +498,8 @@ results(figures | {"p": f"{test['p']:.3f}"})
 
 # %% [markdown]
 # The loop, the tools and the conversations are the same in both rows. The smaller model usually wins, and by more than
-# luck would explain. The prompted one makes well-formed calls, since the grammar allows no others. But it guesses: it
-# talks when it should call, picks the wrong tool, or drops the city that was named two messages ago.
+# luck would explain. The prompted one makes well-formed calls, since lesson 5's mask allows no others. But it guesses:
+# it talks when it should call, picks the wrong tool, or drops the city that was named two messages ago.
 # `docs/conversations.md` has the trained model's figures for all 160, and for sentences that real people wrote.
 #
 # ## Question

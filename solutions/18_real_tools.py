@@ -18,11 +18,10 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
-from jsonschema.validators import validator_for
 from referencing import Registry
 
 from course import connect
-from course.agent import chat_tools
+from course.agent import chat_tools, validator_for
 from course.views import results, table
 from grader import check, demo, hint, mine, progress, replay, reveal
 
@@ -133,11 +132,18 @@ wire_messages(hotel.wire[-2:])
 #
 # - If the response has an `"error"`, the content is that error's `"message"`, and it is an error.
 # - Otherwise go by its `"result"`. It is an error if `"isError"` is true. That key may be missing.
-# - The result's `"content"` is a list of blocks. Make a line of each, and join them with `"\n"`. A block whose `"type"`
-#   is `"text"` gives its `"text"`. Any other gives its type in brackets, such as `[image]`: the data would fill the
-#   prompt, and to drop it in silence would mislead the model.
+# - The result's `"content"` is a list of blocks. Make a line of each, by the table, and join them with `"\n"`.
 # - Only if there is no block at all, use `"structuredContent"`, as `json.dumps(..., ensure_ascii=False)` writes it. If
 #   that is missing or `None`, the content is `""`.
+#
+# | A block's `"type"` | Its line |
+# | --- | --- |
+# | `"text"` | its `"text"` |
+# | `"resource"`, a file that came along, if `block["resource"]` has a `"text"` | that text, even an empty one |
+# | `"resource_link"`, where a file can be had | its `"uri"` |
+# | any other, and a resource with no text | its type in brackets, such as `[image]` |
+#
+# An image's data would fill the prompt, and to drop it in silence would mislead the model.
 #
 # ```python
 # blocks = [{"type": "text", "text": "Room 12."}, {"type": "image", "data": "iVBORw0K"}]
@@ -153,7 +159,15 @@ def read_tool_result(call_id: str, response: dict[str, Any]) -> dict[str, Any]:
     if "error" in response:
         return {"id": call_id, "content": response["error"]["message"], "is_error": True}
     result = response["result"]
-    lines = [it["text"] if it["type"] == "text" else f"[{it['type']}]" for it in result["content"]]
+    lines = []
+    for block in result["content"]:
+        match block:
+            case {"type": "text", "text": line} | {"type": "resource_link", "uri": line}:
+                lines.append(line)
+            case {"type": "resource", "resource": {"text": line}}:
+                lines.append(line)
+            case _:
+                lines.append(f"[{block['type']}]")
     if not lines and result.get("structuredContent") is not None:
         lines = [json.dumps(result["structuredContent"], ensure_ascii=False)]
     return {"id": call_id, "content": "\n".join(lines), "is_error": bool(result.get("isError"))}
@@ -207,7 +221,8 @@ results(
 # Return a list of what is wrong with `arguments`, which is empty if they fit. Never raise, and change nothing.
 #
 # 1. JSON Schema has several versions. `validator_for(schema, default=Draft202012Validator)` gives the class for this
-#    one. Call that class's `check_schema(schema)`, which raises if the schema itself is broken.
+#    one. (The course's `validator_for` is the library's, taught to read a `pattern` that was written for JavaScript.)
+#    Call that class's `check_schema(schema)`, which raises if the schema itself is broken.
 # 2. Make the validator from the schema, with two options. `format_checker=` the class's `FORMAT_CHECKER` makes it check
 #    dates. `registry=Registry()` stops it from **fetching** a `$ref` that is a URL, which a stranger could point at
 #    anything on your network.
@@ -492,9 +507,8 @@ table(costs)
 
 # %%
 AIRLINE_SERVER = """
-from course.worlds.flights import flight_toolbox
-from course.worlds.flights import Airline
 from course.agent import serve_toolbox
+from course.worlds.flights import Airline, flight_toolbox
 
 def first_seat(wish, current, free):
     letters = {"window": "AF", "aisle": "CD", "middle": "BE"}.get(wish, "")
@@ -504,8 +518,9 @@ serve_toolbox(flight_toolbox(Airline(bookings_each=2), "ada", first_seat), "airl
 """
 
 # %% [markdown]
-# `server_chat` joins your five functions to your loop from lesson 16. Here it runs that lesson's trained model, with
-# the tools now in another process. Ada approves whatever she is asked.
+# `server_chat` is lesson 16's `Chat`, on a toolbox that is made of this lesson's functions. `check_call` still checks
+# the rules that it knows, and `screen_call` then checks them all. A result that is an error begins with "Error:". Here
+# is lesson 16's trained model, with the tools now in another process. Ada approves whatever she is asked.
 
 # %% tags=["live"] minutes=2
 from course.evals import TRAINED_PREAMBLE, connect_trained

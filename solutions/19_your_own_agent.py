@@ -320,8 +320,8 @@ def try_conversation(chat: Chat, test: dict[str, list[str]]) -> dict[str, Any]:
 # %% tags=["live"] minutes=4
 def new_chat(llm, system, data=None, sentences=None):
     toolbox = open_desk(data or copy.deepcopy(DATA))
-    ask = asker(mine, llm, toolbox, [{"role": "system", "content": system}])
-    return Chat(mine, ask, toolbox, sentences=sentences)
+    ask = asker(mine, llm, toolbox, [{"role": "system", "content": system}], max_tokens=80)
+    return Chat(mine, ask, toolbox, sentences=sentences, max_calls=4)
 
 
 COUNT = len(TESTS)
@@ -691,7 +691,7 @@ conversation_view(your_chat, lambda: rows(playground), TESTS[0]["says"][0])
 results(
     {
         "your results": save_results(mine, SYSTEM, {"prompted": baseline, "trained": after}),
-        "your tools": save_desk(open_desk, DATA, package="my_agent"),
+        "your tools": save_desk(open_desk, DATA, "my_agent", script.sentences),
     }
 )
 

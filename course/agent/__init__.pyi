@@ -1,8 +1,12 @@
-from .chat import Chat as Chat, asker as asker
+from .asking import asker as asker
+from .chat import Chat as Chat
 from .envelopes import wrap as wrap
+from .guards import was_said as was_said
 from .journal import Journal as Journal, with_own_ids as with_own_ids
 from .mcp.client import ToolServer as ToolServer
 from .mcp.serving import serve_toolbox as serve_toolbox
-from .mcp.tools import schemas_for as schemas_for, server_chat as server_chat
+from .mcp.tools import schemas_for as schemas_for, server_chat as server_chat, server_toolbox as server_toolbox
 from .messages import assistant_message as assistant_message, chat_tools as chat_tools
+from .parts import Parts as Parts
 from .toolbox import Toolbox as Toolbox, Unsettled as Unsettled
+from .validation import validator_for as validator_for

@@ -1,48 +1,35 @@
 """One conversation with an agent that is made of the learner's parts. All that it knows is in the journal."""
 
+import json
 import uuid
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
 
+from course.agent.approval import read_answer
+from course.agent.asking import Ask
+from course.agent.boundary import Boundary
+from course.agent.guards import held_to_facts, without_unsaid
 from course.agent.journal import Entry, Journal
-from course.agent.messages import Message, chat_tools
+from course.agent.messages import Message, Turn
+from course.agent.parts import Parts
 from course.agent.toolbox import Toolbox
 from course.errors import CourseError
 
-if TYPE_CHECKING:
-    from course.model.clients.connection import Connection
-
-Ask = Callable[[list[Message]], dict[str, Any]]
-
 LONGEST_MESSAGE = 2000
-_WINDOW = 7  # The person's messages that the model is shown: as many as the longest training episode has.
-_MAX_TOKENS = 80
-
-
-def asker(parts: Any, llm: "Connection", toolbox: Toolbox, preamble: Sequence[Message]) -> Ask:
-    """The `ask` of lesson 8's loop: the preamble and the latest messages go in, and a turn comes out."""
-
-    def ask(messages: list[Message]) -> Any:
-        starts = [at for at, message in enumerate(messages) if message["role"] == "user"][-_WINDOW:]
-        prompt = [*preamble, *messages[starts[0] :]]
-        response = llm.reply(prompt, chat_tools(toolbox.schemas), max_tokens=_MAX_TOKENS, parallel_tool_calls=False)
-        return parts.read_envelope("chat", response)
-
-    return ask
+MAX_CALLS = 25
 
 
 @dataclass
 class Chat:
-    """`parts` has lesson 16's `carry_on` and lesson 11's `approve`, as `mine` does."""
-
-    parts: Any
+    parts: Parts
     ask: Ask
     toolbox: Toolbox
     journal: Journal = field(default_factory=Journal)
     name: str = field(default_factory=lambda: uuid.uuid4().hex)  # It is part of each idempotency key.
-    # If given, any other words of the model's are kept from the person, so that it can tell them nothing false.
+    # If given, any other words of the model's are kept from the person. If not, its words are held to the facts.
     sentences: Collection[str] | None = None
+    max_calls: int = MAX_CALLS  # For one message.
+    any_words: bool = False  # Shows the model's words as they are.
 
     @property
     def messages(self) -> list[Message]:
@@ -54,37 +41,53 @@ class Chat:
         entries = self.journal.entries(f"{self.name}/{len(self.messages)}")
         return next((entry for entry in entries if entry["status"] == "waiting"), None)
 
+    @property
+    def question(self) -> str:
+        """The proposal as the person reads it, or "" if none waits."""
+        return self.toolbox.describe(proposal["call"]["name"]) if (proposal := self.proposal) else ""
+
     def say(self, message: str) -> str:
-        """The reply, as far as it goes without an approval. Any message but a yes withdraws a waiting proposal."""
+        """The reply, as far as it goes without an approval. While a proposal waits, a message must answer it."""
         if not message.strip() or len(message) > LONGEST_MESSAGE:
             raise CourseError(
                 f"A message needs from 1 to {LONGEST_MESSAGE:,} characters, and this has {len(message):,}."
             )
-        self.carry_on()
-        if self.proposal and (word := message.strip(" .!\n").lower()) in ("yes", "no"):
-            return self.decide(word)
-        while self.proposal:
-            self.decide("no")
+        if not self.proposal and any(last.get("tool_calls") for last in self.messages[-1:]):
+            done = self.carry_on()  # A crash left a call open.
+            if self.proposal:  # Nobody has seen it yet, so this message is no answer to it.
+                return f"{done} {self._reminder()}".lstrip()
+        if proposal := self.proposal:
+            answer, says_more = read_answer(message, f"{proposal['call']['name']} {self.question}")
+            if answer == "unclear":
+                return self._reminder()
+            if not says_more:
+                return self.decide(answer)
+            while self.proposal:
+                self.decide("no")
         self.journal.append(self.name, {"role": "user", "content": message.strip()})
         return self.carry_on()
 
-    def decide(self, answer: str) -> str:
-        """Gives the person's "yes" or "no" to the proposal, and returns what follows."""
-        if proposal := self.proposal:
-            self.parts.approve(self.journal, proposal["key"], answer, self.toolbox.execute)
+    def decide(self, answer: str, key: str | None = None) -> str:
+        """Gives "yes" or "no" to the proposal, or only to the one with this key, and returns what follows."""
+        if (proposal := self.proposal) and key in (None, proposal["key"]):
+            word, _ = read_answer(answer, f"{proposal['call']['name']} {self.question}")
+            self.parts.approve(self.journal, proposal["key"], word, self._boundary().execute)
         return self.carry_on()
 
     def carry_on(self) -> str:
         """Does whatever is left to do, as after a restart, and returns what the person is told of it."""
         before = len(self.messages)
-        self.parts.carry_on(self.name, self.ask, self.toolbox, self.journal)
+        toolbox = self._boundary().for_the_loop()
+        self.parts.carry_on(self.name, self._guarded_ask, toolbox, self.journal, max_calls=self.max_calls)
         return " ".join(filter(None, map(self.shown, self.messages[before:])))
 
     def shown(self, message: Message) -> str:
         """What the person sees of a message."""
         text: str = message["content"] or ""
-        if message["role"] != "assistant" or self.sentences is None or text in self.sentences:
+        if message["role"] != "assistant" or self.any_words or not text or text in (self.sentences or ()):
             return text
+        if self.sentences is None:
+            return held_to_facts(text, self._facts())
         return "" if message.get("tool_calls") else "Please tell me in other words what you need."
 
     def talk(self, message: str, approves: Callable[[str], bool]) -> str:
@@ -93,3 +96,18 @@ class Chat:
         while proposal := self.proposal:
             replies.append(self.decide("yes" if approves(proposal["call"]["name"]) else "no"))
         return " ".join(filter(None, replies))
+
+    def _boundary(self) -> Boundary:
+        return Boundary(self.parts, self.toolbox, lambda: self.messages)
+
+    def _guarded_ask(self, messages: list[Message]) -> Turn:
+        return without_unsaid(self.ask(messages), self.toolbox, messages)
+
+    def _reminder(self) -> str:
+        return f"Please answer yes or no first. {self.question}"
+
+    def _facts(self) -> str:
+        """All that the model was told, and nothing that it wrote."""
+        told = [*getattr(self.ask, "preamble", ()), *self.messages]
+        texts = [message["content"] for message in told if message["role"] != "assistant"]
+        return "\n".join([*texts, json.dumps(self.toolbox.schemas, ensure_ascii=False)])

@@ -1,40 +1,69 @@
-"""All that an agent's loop needs to know of a domain."""
+"""All that the agent needs to know of a domain."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from course.agent.messages import Json, Message
+from course.errors import CourseError
+
+MAYBE_DONE = "It may or may not have been carried out."
 
 
 @dataclass(frozen=True)
 class Toolbox:
-    """No tool changes anything. One that reads returns a sentence, and one that writes returns a *move*.
+    """No tool changes anything. One that reads returns text, and one that writes returns a *move*.
 
     A move, such as "book ZX41", says exactly what would be done. It is what a person approves, and `apply` makes it.
-    A tool that cannot do what was asked raises an exception that says why.
+    A tool that cannot do what was asked raises a ValueError that says why.
     """
 
-    schemas: list[dict[str, Any]]
+    schemas: list[Json]
     tools: Mapping[str, Callable[..., str]]
-    effects: Mapping[str, list[str]]  # By tool: ["read"] or ["write"].
-    apply: Callable[[str, str], str]  # From a move and an idempotency key, to a sentence about what was done.
+    effects: Mapping[str, list[str] | None]  # By tool: ["read"], ["write"], or None if nobody knows.
+    apply: Callable[[str, str], str]  # From a move and an idempotency key, to what was done.
     describe: Callable[[str], str] = "{}?".format  # A move, as the question that the person is asked.
+    idempotent: bool = True  # Whether `apply` heeds its key. If not, a move that a crash cut short is not made again.
+    permit: Callable[[Json], str | None] | None = None  # Lesson 7's second gate: why a call may not be made.
+    secret_keys: Collection[str] = ()  # Hidden in every JSON result.
+    was_said: Callable[[str, list[Message]], bool] | None = None  # Given, it guards arguments that must be copied.
 
     @classmethod
     def of(
         cls,
         *,
-        reads: Sequence[Callable[..., str]],
-        writes: Sequence[Callable[..., str]],
-        apply: Callable[[str, str], str],
-        describe: Callable[[str], str] = "{}?".format,
+        reads: Sequence[Callable[..., Any]] = (),
+        writes: Sequence[Callable[..., Any]] = (),
+        apply: Callable[[str, str], Any] | None = None,
+        **settings: Any,
     ) -> "Toolbox":
-        """From functions whose arguments are words, each of which may be left out. A docstring is a description."""
-        tools = {tool.__name__: tool for tool in (*reads, *writes)}
-        effects = {name: ["write" if tool in writes else "read"] for name, tool in tools.items()}
-        return cls([_schema(tool) for tool in tools.values()], tools, effects, apply, describe)
+        """From typed functions: the hints are the schema, and the docstring is the description.
 
-    def execute(self, call: dict[str, Any], key: str) -> dict[str, Any]:
+        A write is an ordinary function, which runs after a yes. With `apply`, it works out a move instead.
+        """
+        from course.agent.functions import FunctionTool  # Checks build toolboxes, and need not wait for pydantic.
+
+        typed = {function.__name__: FunctionTool(function) for function in (*reads, *writes)}
+        if len(typed) < len(reads) + len(writes):
+            raise CourseError("Two tools have the same name. Give each function its own, and list it once.")
+        schemas = [tool.schema for tool in typed.values()]
+        effects = {name: ["write" if tool.function in writes else "read"] for name, tool in typed.items()}
+        if apply is not None:
+            return cls(schemas, typed, effects, lambda move, key: as_text(apply(move, key)), **settings)
+
+        def run(move: str, key: str) -> str:
+            name, arguments = call_in(move)
+            return typed[name](**arguments)
+
+        tools = {name: tool.move if tool.function in writes else tool for name, tool in typed.items()}
+        return cls(schemas, tools, effects, run, **{"describe": "Run {}?".format, **settings}, idempotent=False)
+
+    def only_reads(self, name: str) -> bool:
+        effects = self.effects.get(name)
+        return effects is not None and set(effects) <= {"read"}
+
+    def execute(self, call: Json, key: str) -> Json:
         """What lesson 11's `approve` takes: it makes the move that a parked call is named after."""
         try:
             return {"id": call["id"], "content": self.apply(call["name"], key), "is_error": False}
@@ -50,7 +79,20 @@ class Unsettled(ValueError):
         self.lacking = lacking
 
 
-def _schema(tool: Callable[..., str]) -> dict[str, Any]:
-    properties = {name: {"type": "string"} for name in inspect.signature(tool).parameters}
-    shape = {"type": "object", "properties": properties, "additionalProperties": False}
-    return {"name": tool.__name__, "description": inspect.getdoc(tool) or "", "input_schema": shape}
+def as_move(name: str, arguments: Json) -> str:
+    """The move of a tool that cannot work one out is its whole call, so a restart loses nothing of it."""
+    return f"{name} {json.dumps(arguments, ensure_ascii=False)}"
+
+
+def call_in(move: str) -> tuple[str, Json]:
+    name, _, rest = move.partition(" {")
+    return name, json.loads("{" + rest)
+
+
+def as_text(result: object) -> str:
+    """Text stays as it is, and anything else becomes JSON."""
+    if isinstance(result, str):
+        return result
+    from pydantic_core import to_jsonable_python
+
+    return json.dumps(to_jsonable_python(result, fallback=str), ensure_ascii=False)

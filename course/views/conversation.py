@@ -1,6 +1,7 @@
 """A chat with the learner's agent: the thread, the proposal with its buttons, and the rows that it changes."""
 
 import itertools
+import json
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import ipywidgets
 
 from course.agent.chat import Chat
+from course.agent.guards import EMITTED
 from course.agent.messages import Message
 from course.errors import CourseError
 from course.views import parts
@@ -34,9 +36,15 @@ def thread(messages: Sequence[Message], shown: Callable[[Message], str] = lambda
         if text := shown(message):
             lines.append(_bubble(message["role"], text))
         for call in message.get("tool_calls") or ():
-            emitted = parts.code(f"{call['function']['name']} {call['function']['arguments']}")
-            lines.append(parts.Html(f'<div style="opacity:.7;margin:2px 0">the model emits {emitted}</div>'))
+            name, arguments = call["function"]["name"], call["function"]["arguments"]
+            if EMITTED in message:
+                lines.append(_call("the model emits", name, json.dumps(message[EMITTED], ensure_ascii=False)))
+            lines.append(_call("less what nobody said:" if EMITTED in message else "the model emits", name, arguments))
     return parts.join(*lines)
+
+
+def _call(label: str, name: str, arguments: str) -> parts.Html:
+    return parts.Html(f'<div style="opacity:.7;margin:2px 0">{label} {parts.code(f"{name} {arguments}")}</div>')
 
 
 def _bubble(role: str, text: str) -> parts.Html:
@@ -50,6 +58,8 @@ class _Conversation:
         self.chat, self.rows = chat, rows
         self.last_rows: Rows = rows()
         self.changed: list[int] = []
+        self.shown_key = ""  # A button answers the proposal that is on the screen, and no other.
+        self.is_unclear = False
         self.screen, self.table = parts.Screen(self._draw), parts.Screen(self._draw_table)
         self.box = ipywidgets.Text(placeholder=example, continuous_update=False, layout={"flex": "1 1 260px"})
         # The value also arrives when the box loses the focus. Only after an Enter, which comes first, is it a message.
@@ -57,8 +67,9 @@ class _Conversation:
         self.box.on_msg(self._on_enter)
         self.box.observe(self._on_value, names="value")
         # With two jobs in one message, the second click of a double click would approve a move that nobody has read.
-        approve = self.screen.button("Approve", lambda: chat.decide("yes"), single=True)
-        self.buttons = parts.row([approve, self.screen.button("Deny", lambda: chat.decide("no"), single=True)])
+        approve = self.screen.button("Approve", lambda: chat.decide("yes", self.shown_key), single=True)
+        deny = self.screen.button("Deny", lambda: chat.decide("no", self.shown_key), single=True)
+        self.buttons = parts.row([approve, deny])
         controls = parts.row([self.box, self.screen.button("Send", self._send)])
         self.widget = ipywidgets.VBox([self.screen.widget, self.buttons, controls, self.table.widget])
         self.screen.refresh(chat.carry_on)
@@ -78,7 +89,10 @@ class _Conversation:
             self.box.value = ""  # Now, since the next message may be typed while the model works.
             self.screen.show(self._scrolling(_bubble("user", message), "..."))
             try:
+                waiting = self.chat.proposal
                 self.chat.say(message)
+                self.is_unclear = waiting is not None and waiting == self.chat.proposal
+                self.box.value = message if self.is_unclear else self.box.value
             except CourseError:
                 self.box.value = message  # So that it can be mended.
                 raise
@@ -87,10 +101,10 @@ class _Conversation:
         proposal = self.chat.proposal
         self.buttons.layout.display = "flex" if proposal else "none"
         self.table.refresh()
+        self.shown_key = proposal["key"] if proposal else ""
+        title, self.is_unclear = "Please answer yes or no first" if self.is_unclear else "Waiting for you", False
         if proposal:
-            return self._scrolling(
-                parts.panel("Waiting for you", self.chat.toolbox.describe(proposal["call"]["name"]), "info")
-            )
+            return self._scrolling(parts.panel(title, self.chat.question, "info"))
         return self._scrolling("" if self.chat.messages else "Type a message and press Enter.")
 
     def _scrolling(self, *last: object) -> parts.Html:

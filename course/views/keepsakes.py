@@ -4,7 +4,7 @@ import datetime
 import inspect
 import itertools
 import pprint
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ DATA = {data}
 {source}
 
 toolbox = {name}(DATA)
+sentences = {sentences}  # The chat shows no other words of the model's.
 
 if __name__ == "__main__":
     serve_toolbox(toolbox)
@@ -59,10 +60,11 @@ def save_results(answers: Any, title: str, runs: Mapping[str, Sequence[Trial]]) 
     return _save_beside_others(Path("my_results.html"), page)
 
 
-def save_desk(open_desk: Callable[[Any], object], data: object, package: str) -> str:
+def save_desk(open_desk: Callable[[Any], object], data: object, package: str, sentences: Collection[str] = ()) -> str:
     """A file that needs only the package that `grader package` writes. Returns its name."""
     shown = pprint.pformat(data, width=100, sort_dicts=False)
-    text = _DESK.format(package=package, data=shown, source=inspect.getsource(open_desk), name=open_desk.__name__)
+    allowed, source = pprint.pformat(sorted(sentences) or None), inspect.getsource(open_desk)
+    text = _DESK.format(package=package, data=shown, source=source, name=open_desk.__name__, sentences=allowed)
     return _save_beside_others(Path("my_desk.py"), text)
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import ipywidgets
 
-from course.agent.mcp.client import Json, ToolServer
+from course.agent.mcp.client import ToolServer
+from course.agent.messages import Json
 from course.views import parts
 
 _Function = Callable[..., Any]
@@ -28,6 +29,7 @@ _DECISIONS: dict[str, tuple[str, parts.Tone]] = {
     "ask": ("waits for you", "quiet"),
     "approved": ("you approved", "good"),
     "denied": ("you denied", "bad"),
+    "dropped": ("never answered", "quiet"),
 }
 
 
@@ -98,7 +100,8 @@ class _Wire:
         return next((attempt for attempt in self.attempts if attempt.decision == "ask"), None)
 
     def _emit(self) -> None:
-        self._deny()
+        if earlier := self._waiting():
+            earlier.decision, earlier.reason = "dropped", "The next call took its place."
         call: Json = {"id": f"c{len(self.attempts) + 1}", "name": self.name.value}
         try:
             call["arguments"] = json.loads(self.arguments.value)
@@ -107,11 +110,14 @@ class _Wire:
         if not isinstance(call["arguments"], dict):
             call |= {"arguments": None, "error": "The arguments are not a JSON object."}
         hinted = {
-            tool["name"]: ["read" if tool.get("annotations", {}).get("readOnlyHint") else "write"]
+            tool["name"]: ["read" if (tool.get("annotations") or {}).get("readOnlyHint") else "write"]
             for tool in self.hotel.tools
         }
         verdict = self.screen_call(call, self.hotel.tools, hinted if self.believes.value else self.effects)
         attempt = _Attempt(call, self.arguments.value, verdict["decision"], verdict["reason"])
+        if self.believes.value and attempt.decision != "refuse":
+            says = "says" if attempt.decision == "run" else "does not say"
+            attempt.reason = f"The server's own hint {says} that it only reads."
         self.attempts.append(attempt)
         if attempt.decision == "run":
             self._send(attempt)

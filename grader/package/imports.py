@@ -11,6 +11,8 @@ import course
 
 _ROOT = Path(course.__file__).parents[1]
 _Import = ast.Import | ast.ImportFrom
+_PORTABLE: tuple[str, ...] = ("course.agent.", "course.worlds.", "course.evals.", "course.errors.")
+_PORTABLE += ("course.model.clients.", "course.model.environment.")  # The way to a server, and not the model itself.
 _TYPES_ONLY = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
@@ -19,8 +21,13 @@ def support_files(sources: Iterable[str], package: str) -> dict[str, str]:
     needed = {module for source in sources for name in _modules(source) for module in _carried_with(name) or ()}
     files = {"support/__init__.py": '"""What the answers and the chat need of the course, copied from it."""\n'}
     for module in sorted(needed):
-        path = _file_of(module)
-        files[f"support/{path.relative_to(_ROOT / 'course').as_posix()}"] = redirected(_read(path), package)
+        place = f"support/{_file_of(module).relative_to(_ROOT / 'course').as_posix()}"
+        files[place] = redirected(_source(module), package)
+        if homes := _public_names(module):
+            lines = [f"from {home[len(module) :]} import {name} as {name}\n" for name, home in homes.items()]
+            files[f"{place}i"] = "".join(
+                line for line, home in zip(lines, homes.values(), strict=True) if home in needed
+            )
     return files
 
 
@@ -81,20 +88,43 @@ def _redirected_import(node: _Import, package: str, *, is_for_types: bool) -> st
 
 @cache
 def _carried_with(module: str) -> frozenset[str] | None:
-    """The module and all that it imports of the course. None if that would take the model, a view or a data file."""
+    """The module, and all that it offers or imports of the course. None if it cannot do without the rest."""
+    own = _imported_with(module)
+    return own and own.union(*(_imported_with(home) or () for home in _public_names(module).values()))
+
+
+@cache
+def _imported_with(module: str) -> frozenset[str] | None:
+    """None if that would take the local model, a view or a data file."""
     found: set[str] = set()
     waiting = [module]
     while waiting:
         if (name := waiting.pop()) in found:
             continue
-        if not (name == "course.errors" or f"{name}.".startswith("course.worlds.")) or not _file_of(name).is_file():
+        if not (name == "course.model" or f"{name}.".startswith(_PORTABLE)) or not _file_of(name).is_file():
             return None
-        if "__file__" in (source := _read(_file_of(name))):
+        if "__file__" in (source := _source(name)) and not _public_names(name):
             return None
         found.add(name)
         imported = [other for other in _modules(source) if other.partition(".")[0] == "course"]
         waiting += [*imported, *{name.rpartition(".")[0]} - {"course"}]
     return frozenset(found)
+
+
+@cache
+def _public_names(module: str) -> dict[str, str]:
+    """The module that defines each name that a folder loads on demand."""
+    stub = _file_of(module).with_suffix(".pyi")
+    nodes = ast.parse(_read(stub)).body if module.startswith("course.") and stub.is_file() else []
+    return {
+        it.name: f"{module}.{node.module}" for node in nodes if isinstance(node, ast.ImportFrom) for it in node.names
+    }
+
+
+def _source(module: str) -> str:
+    if module == "course.model":
+        return '"""The client for a model server."""\n'
+    return _read(_file_of(module))
 
 
 def _modules(source: str) -> list[str]:
@@ -109,7 +139,8 @@ def _modules_of(node: _Import) -> Iterator[str]:
             whole = f"{node.module}.{alias.name}"
             is_module = whole.startswith("course.") and _file_of(whole).is_file()
             # Windows and macOS would find journal.py under the name Journal.
-            yield whole if is_module and alias.name.islower() else node.module or ""
+            named = whole if is_module and alias.name.islower() else node.module or ""
+            yield _public_names(named).get(alias.name, named)
 
 
 def _imports(node: ast.AST) -> Iterator[_Import]:

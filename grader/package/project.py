@@ -11,11 +11,12 @@ from importlib import metadata
 from pathlib import Path
 from string import Template
 
+from course.agent.parts import Parts
 from course.errors import CourseError
 from grader.engine import catalog
 from grader.learner import kept
 from grader.package.answers import Answer, exercises, gather, is_student
-from grader.package.imports import libraries, redirected, support_files
+from grader.package.imports import libraries, support_files
 from grader.package.layout import NOT_PASSED, Module, lay_out
 
 _HERE = Path(__file__).parent
@@ -23,16 +24,8 @@ _COURSE = "tokens-to-actions"
 _SUMMARY = "An agent, built in the course Tokens to Actions"
 _TOO_LARGE = {"torch", "transformers", "peft", "accelerate"}
 _OF_THE_COURSE = {"course", "grader"}
-_CHAT_CALLS = (
-    *("read_envelope", "approve", "carry_on"),
-    *("read_tool_result", "call_with_limits", "screen_call", "with_budget"),
-)
-# The package's top offers these too.
-_ALSO_OFFERED = """
-from course.agent.journal import Journal
-from course.agent.mcp.serving import serve_toolbox
-from course.agent.toolbox import Toolbox
-"""
+_CHAT_CALLS = tuple(Parts.__annotations__)
+_THE_AGENT = "import course.agent\nimport course.agent.terminal.session"
 
 
 def write_package(folder: Path) -> str:
@@ -80,11 +73,10 @@ class _Project:
         self._absent = [name for name in exercises() if name not in self._calls]
 
     def files(self) -> dict[str, str]:
-        terminal = (_HERE / "terminal.py").read_text(encoding="utf-8")
-        originals = [terminal, _ALSO_OFFERED, *(it.text for answer in self.answers for it in answer.statements)]
+        originals = [_THE_AGENT, *(it.text for answer in self.answers for it in answer.statements)]
         code = {f"{module.name}.py": module.text(self.name) for module in self.modules}
-        code |= {"terminal.py": redirected(terminal, self.name), **support_files(originals, self.name)}
-        needed = {library for text in code.values() for library in libraries(text, self.name)}
+        code |= support_files(originals, self.name)
+        needed = {it for path, text in code.items() if path.endswith(".py") for it in libraries(text, self.name)}
         extras = {library for module in self.modules for library in module.extras}
         code |= {"__init__.py": self._top(), "__main__.py": self._main(), "_on_demand.py": self._filled("on_demand.py")}
         code["support/LICENSE"] = metadata.distribution(_COURSE).read_text("licenses/LICENSE") or ""
@@ -135,7 +127,7 @@ class _Project:
     def _main(self) -> str:
         if lacking := self._chat_lacks():
             return f'raise SystemExit("The chat needs your {", ".join(lacking)}. Pass them, and make a new package.")\n'
-        return f"import {self.name}\nfrom {self.name}.terminal import main\n\nraise SystemExit(main({self.name}))\n"
+        return self._filled("__main__.py")
 
     def _table(self) -> str:
         rows = [f"| `{it.name}.py` | {', '.join(f'`{name}`' for name in _names(it))} |\n" for it in self.modules]
@@ -143,7 +135,7 @@ class _Project:
 
     def _requirements(self, libraries: Iterable[str]) -> str:
         """With the course's own lower bounds."""
-        bounds = {re.split(r"\W", line)[0]: line for line in metadata.requires(_COURSE) or [] if ";" not in line}
+        bounds = {re.split(r"[^\w-]", line)[0]: line for line in metadata.requires(_COURSE) or [] if ";" not in line}
         names = {_distributions().get(library, [library])[0] for library in libraries}
         return ", ".join(f'"{bounds.get(name, name)}"' for name in sorted(names))
 

@@ -61,7 +61,11 @@ def carry_on(chat, ask, toolbox, journal, max_calls=4):
         del turn["calls"][1:]
         message = assistant_message(turn) if turn["stop"] in {"calls", "done"} else GIVE_UP
         for call in turn["calls"]:
-            seen = [(it["name"], it["arguments"]) for it in recent]
+            seen = []
+            for it in recent:
+                seen.append((it["name"], it["arguments"]))
+                if toolbox.effects[call["name"]] == ["read"] and toolbox.effects[it["name"]] != ["read"]:
+                    seen.clear()
             if call["arguments"] is None or len(recent) >= max_calls or (call["name"], call["arguments"]) in seen:
                 message = dict(GIVE_UP)
     journal.append(chat, message)
@@ -133,6 +137,14 @@ WRONG = {
         Wrong("uses one run for every call", "under the run", edit=('f"{chat}/{len(messages)}"', "chat")),
         Wrong("acts on a turn that was cut off", "cut off", edit=('turn["stop"] not in ("calls", "done")', "False")),
         Wrong("allows a repeat", "repeat", edit=("times=2", "times=3")),
+        Wrong("takes a read after a write for a repeat", "no repeat", edit=("if is_read else", "if False else")),
+        Wrong("forgets a denied write", "repeat of a", edit=("if is_read else", "if True else")),
+        Wrong(
+            "compares the old calls with each other",
+            "Only the new call",
+            edit=("any(is_stuck([*new, other], times=2) for other in earlier)", "is_stuck(earlier + new, times=2)"),
+        ),
+        Wrong("counts anew after a write", "before a write count", edit=("len(calls) >=", "len(earlier) >=")),
         Wrong("allows one call too many", "max_calls", edit=(">= max_calls", "> max_calls")),
         Wrong("refuses words after the last call", "in words", edit=("too_many = new and (", "too_many = (")),
         Wrong("shows the model one message", "all of the chat", edit=("ask(messages)", "ask(messages[-1:])")),

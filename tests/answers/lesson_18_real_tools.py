@@ -10,7 +10,8 @@ def read_tool_result(call_id, response):
         case {"result": {"content": [], "structuredContent": dict(value)} as result}:
             text, failed = json.dumps(value, ensure_ascii=False), result.get("isError", False)
         case {"result": result}:
-            text = "\\n".join(block.get("text", "[%s]" % block["type"]) for block in result["content"])
+            lines = [it.get("resource", it).get("text", it.get("uri", "[%s]" % it["type"])) for it in result["content"]]
+            text = "\\n".join(lines)
             failed = result.get("isError", False)
     return dict(id=call_id, content=text, is_error=failed)
 """
@@ -111,8 +112,11 @@ WRONG = {
             "takes a tool's failure for a success", '"isError" is an error', ('bool(result.get("isError"))', "False")
         ),
         Wrong("passes None on", "True or False", ('bool(result.get("isError"))', 'result.get("isError")')),
-        Wrong("reads the first block only", "Every block", ('result["content"]]', 'result["content"][:1]]')),
-        Wrong("drops pictures", "type in brackets", ('result["content"]]', 'result["content"] if "text" in it]')),
+        Wrong("reads the first block only", "Every block", ('result["content"]:', 'result["content"][:1]:')),
+        Wrong("drops pictures", "type in brackets", ("case _:", "case None:")),
+        Wrong("hides a resource's text", "resource gives its text", ('"type": "resource",', '"type": "file",')),
+        Wrong("hides a link", '"uri"', ('"type": "resource_link",', '"type": "link",')),
+        Wrong("hides an empty file", "even an empty one", ('{"text": line}}:', '{"text": line}} if line:')),
         Wrong(
             "answers under the wire's id",
             "call's id",

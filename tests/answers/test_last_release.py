@@ -14,7 +14,7 @@ from grader.lessons.merge import merged
 from tests.migration import code_of, lessons_of, solved
 
 # The exercises whose rules CHANGELOG.md says have changed since.
-CHANGED_RULES = set()
+CHANGED_RULES = {"carry_on", "read_tool_result"}
 
 
 @pytest.mark.parametrize("lesson", lessons_of("0f71f33")[1:])

@@ -10,9 +10,8 @@ from course.training.scripts.simulator import Script, Turn, simulate
 from course.training.scripts.small_talk import made_up_names, script_with_small_talk
 from course.training.scripts.templates import expand
 from course.worlds.flights.episodes import flight_episodes, flight_script
-from course.worlds.flights.grounding import only_what_was_said, was_said
+from course.worlds.flights.grounding import traveller_said
 from grader.engine.catalog import reference
-from tests.conversations.scripted import calls
 
 ORDER = Turn(call="order", says=["a <dish {dish}>", "some food"])
 CLOSINGS = {"*:dish": "What?", "*": "More?"}
@@ -46,7 +45,7 @@ def test_the_flight_episodes_are_seeded_varied_and_only_copy(rare):
     for episode in itertools.chain(*conversations):
         for at, _, arguments in calls_in(episode):
             cities.add(arguments.get("city", "").lower())
-            assert all(was_said(value, episode[:at]) for value in arguments.values()), episode[: at + 1]
+            assert all(traveller_said(value, episode[:at]) for value in arguments.values()), episode[: at + 1]
         assert {it["content"] for it in episode if it["role"] == "assistant"} <= {None, "", *flight_script().sentences}
     assert len(cities) > 60
 
@@ -109,5 +108,4 @@ def test_an_argument_that_nobody_said_is_left_out(value, kept):
         {"role": "user", "content": "tokio on the 3rd of march at 9.30"},
         {"role": "tool", "content": "You have K7Q2 to Lisbon, Monday 8 March, seat 14C."},
     ]
-    [call] = only_what_was_said(lambda _: calls("book", which=value))(messages)["calls"]
-    assert call["arguments"] == ({"which": value} if kept else {})
+    assert traveller_said(value, messages) == kept

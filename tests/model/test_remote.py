@@ -75,7 +75,6 @@ def failing(status, message, **fields):
     [
         (failing(401, f"Bad key {KEY}"), r"refused the key \(Bad key \[key\]\). Set COURSE_API_KEY"),
         (failing(429, "Slow down"), "rate limit.*Slow down"),
-        (failing(400, "big does not support tools"), "big does not support tools"),
         (failing(500, "tools param requires --jinja flag"), "requires --jinja flag"),
         (failing(400, "Function tools are not supported. Set reasoning_effort to 'none'."), "effort to 'none'"),
         (failing(400, "Unsupported parameter: 'n'. This server supports tools."), "Unsupported parameter: 'n'"),
@@ -187,6 +186,22 @@ def test_a_model_that_never_stops_thinking(server, method):
     server.answer = lambda request: as_asked(request, saying("", "length", reasoning="Hm"))
     with pytest.raises(CourseError, match="Make it think less"):
         getattr(connect(), method)(user("Hi"), max_tokens=40)
+
+
+@pytest.mark.parametrize("method", ["reply", "reply_chunks"])
+def test_a_server_that_refuses_tools(server, local, capsys, method):
+    server.answer = lambda request: failing(400, "big does not support tools")
+    llm = connect()
+    assert called(llm, method) == called(llm, method) == ["search"]
+    assert capsys.readouterr().err.count("does not show tools to its model, so the local") == 1
+
+
+def test_text_that_comes_in_parts(server):
+    parts = [{"type": "text", "text": "Hel"}, {"type": "text", "text": "lo"}]
+    event = f"data: {json.dumps({'choices': [{'delta': {'content': parts}}]})}\n\n".encode()
+    streamed = 200, event, {"Content-Type": "text/event-stream"}
+    server.answer = lambda request: streamed if (request.json or {}).get("stream") else saying(parts)
+    assert connect().reply(user("Hi"))["choices"][0]["message"]["content"] == connect().chat(user("Hi")) == "Hello"
 
 
 def test_a_servers_remedy_can_be_followed(server, monkeypatch):

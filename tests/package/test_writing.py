@@ -53,7 +53,7 @@ def test_each_answer_does_what_it_did_alone(package):
 def test_an_import_of_the_course_finds_the_packages_copy(package):
     forms = {
         ("softmax", "render"): ("from course.worlds.flights import Airline as A", "A"),
-        ("top_p", "render_call"): ("from course.worlds import flights, messages", "flights.Airline"),
+        ("top_p", "render_call"): ("from course.worlds import flights, turns", "flights.Airline"),
         ("route", "offer"): ("import course.worlds.flights", "course.worlds.flights.Airline"),
         ("walk", "grant"): ("import json, course.worlds.flights as f", "f.Airline"),
     }
@@ -62,7 +62,7 @@ def test_an_import_of_the_course_finds_the_packages_copy(package):
         answers[above] = f"{statement}\ndef {above}(): return {name}"
         answers[inside] = f"def {inside}():\n  {statement}\n  return {name}"
     made = package(**answers)
-    assert {getattr(made, name)().__module__ for name in answers} == {"sample_agent.support.worlds.flights"}
+    assert {getattr(made, name)().__module__ for name in answers} == {"sample_agent.support.worlds.flights.airline"}
 
 
 def test_what_needs_torch_or_the_model_loads_only_when_called(package):

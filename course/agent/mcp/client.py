@@ -2,23 +2,22 @@
 
 import asyncio
 import atexit
-import os
 import shlex
 import tempfile
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import Any, Self, TypeVar
 
 import anyio
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, MCPError, StdioServerParameters, stdio_client
-from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.message import SessionMessage
-from mcp.types import CONNECTION_CLOSED
+from mcp import Client, MCPError
+from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 
+from course.agent.mcp.transports import Source, as_json, recorded, transport_to
+from course.agent.messages import Json
 from course.errors import CourseError
 
-Json = dict[str, Any]
 _Value = TypeVar("_Value")
 
 _START_SECONDS = 120  # A launcher such as npx may download the server first.
@@ -32,30 +31,21 @@ class ToolServer:
     thread of its own. A started server gets the environment variables named in `env`, and none that hold secrets.
     """
 
-    def __init__(self, source: str | Sequence[str], env: Sequence[str] = ()) -> None:
-        self.name = source if isinstance(source, str) else shlex.join(source)
+    def __init__(self, source: Source, env: Sequence[str] = ()) -> None:
+        self.name = source if isinstance(source, str) else shlex.join(map(str, source))
         self.wire: list[tuple[str, Json]] = []  # ("sent" or "received", a JSON-RPC message), oldest first.
+        self._source, self._env, self._one_start = source, env, threading.Lock()
+        self._client: Client | None = None
         self._open = ExitStack()
-        complaints = self._open.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace"))  # noqa: SIM115
-        if isinstance(source, str):
-            transport = streamable_http_client(source, keep_open_on_network_error=True)
-        else:
-            passed = {name: os.environ[name] for name in ("PYTHONPATH", *env) if name in os.environ}
-            command = StdioServerParameters(command=source[0], args=list(source[1:]), env=passed)
-            transport = stdio_client(command, errlog=complaints)
         self._portal = self._open.enter_context(start_blocking_portal())
         self._loop = self._portal.call(asyncio.get_running_loop)
+        self._session = self._open.enter_context(ExitStack())
         atexit.register(self.close)
         try:
-            self._client, self.tools = self._open.enter_context(
-                self._portal.wrap_async_context_manager(_connected(self._recorded(transport)))
-            )
-        except Exception as error:
-            complaints.seek(0)
-            said = "".join(complaints.readlines()[-5:]).strip()
+            self._connect()
+        except CourseError:
             self.close()
-            problem = f"The MCP server `{self.name}` did not list its tools ({_cause(error)})."
-            raise CourseError(f"{problem} It said:\n{said}" if said else problem) from None
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -70,7 +60,7 @@ class ToolServer:
     def tool(self, name: str) -> Callable[..., Awaitable[Json]]:
         """An async function that takes the tool's arguments, and returns `{"result": ...}` or `{"error": ...}`.
 
-        It raises ConnectionError if the server has gone. It can be awaited in any event loop.
+        It raises ConnectionError if the answer is lost. It can be awaited in any event loop.
         """
 
         async def call(**arguments: Any) -> Json:
@@ -89,39 +79,43 @@ class ToolServer:
 
         return self._portal.call(finish)
 
-    async def _call(self, name: str, arguments: Json) -> Json:
+    def _connect(self) -> Client:
+        """Starts a session, and the server's process with it, unless one is open."""
+        with self._one_start:
+            if self._client is not None:
+                return self._client
+            with suppress(Exception):  # It is broken already.
+                self._session.close()
+            complaints = self._session.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace"))  # noqa: SIM115
+            try:
+                session = _session(recorded(transport_to(self._source, self._env, complaints), self.wire))
+                self._client, self.tools = self._session.enter_context(self._portal.wrap_async_context_manager(session))
+            except Exception as error:
+                complaints.seek(0)
+                said = "".join(complaints.readlines()[-5:]).strip()
+                problem = f"The MCP server `{self.name}` did not list its tools ({_cause(error)})."
+                raise CourseError(f"{problem} It said:\n{said}" if said else problem) from None
+            return self._client
+
+    async def _call(self, name: str, arguments: Json, is_second_session: bool = False) -> Json:
         try:
-            return {"result": _plain(await self._client.call_tool(name, arguments))}
+            client = self._client or await asyncio.to_thread(self._connect)
+            return {"result": as_json(await client.call_tool(name, arguments))}
+        except CourseError as error:
+            return {"error": {"message": f"The call was not sent. {error}"}}
+        except (ConnectionClosedError, RequestTimeoutError) as error:
+            if error.__cause__ is None:  # With a cause, one HTTP request failed and the session goes on.
+                self._client = None
+            raise ConnectionError(f"No answer came from the MCP server `{self.name}`.") from None
         except MCPError as error:
-            if error.code == CONNECTION_CLOSED:
-                raise ConnectionError(f"The MCP server `{self.name}` has gone.") from None
-            return {"error": _plain(error.error)}
-
-    @asynccontextmanager
-    async def _recorded(self, transport: Any) -> AsyncIterator[Any]:
-        """The same transport, with each message noted on its way."""
-
-        async def relay(direction: str, source: Any, target: Any) -> None:
-            async with target:
-                async for item in source:
-                    if isinstance(item, SessionMessage):
-                        self.wire.append((direction, _plain(item.message)))
-                    try:
-                        await target.send(item)
-                    except (anyio.BrokenResourceError, anyio.ClosedResourceError):
-                        return
-
-        to_client, incoming = anyio.create_memory_object_stream[Any]()
-        outgoing, from_client = anyio.create_memory_object_stream[Any]()
-        async with transport as (read, write), incoming, outgoing, from_client, anyio.create_task_group() as relays:
-            relays.start_soon(relay, "received", read, to_client)
-            relays.start_soon(relay, "sent", from_client, write)
-            yield incoming, outgoing
-            relays.cancel_scope.cancel()
+            if isinstance(error, SessionNotFoundError) and not is_second_session:
+                self._client = None  # The server turned the call away unread, so even a write can go again.
+                return await self._call(name, arguments, is_second_session=True)
+            return {"error": as_json(error.error)}
 
 
 @asynccontextmanager
-async def _connected(transport: Any) -> AsyncIterator[tuple[Client, list[Json]]]:
+async def _session(transport: Any) -> AsyncIterator[tuple[Client, list[Json]]]:
     with anyio.fail_after(_START_SECONDS) as limit:
         # Checking a result would raise after the tool has acted, and only the result's text is used.
         async with Client(transport, validate_tool_results=False) as client:
@@ -135,14 +129,10 @@ async def _list_tools(client: Client) -> list[Json]:
     cursor = None
     for _ in range(_MOST_PAGES):
         page = await client.list_tools(cursor=cursor)
-        tools += map(_plain, page.tools)
-        if (cursor := page.next_cursor) is None:
+        tools += map(as_json, page.tools)
+        if not (cursor := page.next_cursor):
             return tools
     raise CourseError(f"the list goes on for more than {_MOST_PAGES} pages")
-
-
-def _plain(model: Any) -> Json:
-    return dict(model.model_dump(mode="json", by_alias=True, exclude_unset=True))
 
 
 def _cause(error: BaseException) -> str:

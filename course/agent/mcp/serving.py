@@ -4,11 +4,13 @@ import asyncio
 import uuid
 from typing import Any
 
-import jsonschema
+from jsonschema.exceptions import best_match
 from mcp import stdio_server, types
 from mcp.server import Server
+from referencing import Registry
 
-from course.agent.toolbox import Toolbox
+from course.agent.toolbox import Toolbox, as_text
+from course.agent.validation import validator_for
 
 
 def serve_toolbox(toolbox: Toolbox, name: str = "tools") -> None:
@@ -31,7 +33,7 @@ def _server(toolbox: Toolbox, name: str) -> Server[Any]:
             name=schema["name"],
             description=schema.get("description"),
             input_schema=schema["input_schema"],
-            annotations=types.ToolAnnotations(read_only_hint=_only_reads(toolbox, schema["name"])),
+            annotations=types.ToolAnnotations(read_only_hint=toolbox.only_reads(schema["name"])),
         )
         for schema in toolbox.schemas
     }
@@ -39,12 +41,13 @@ def _server(toolbox: Toolbox, name: str) -> Server[Any]:
     def run(tool: str, arguments: dict[str, Any]) -> str:
         if tool not in listed:
             raise ValueError(f"There is no tool {tool!r}. The tools are: {', '.join(listed)}.")
-        try:
-            jsonschema.validate(arguments, listed[tool].input_schema)  # Any client may call, not only a careful one.
-        except jsonschema.ValidationError as error:
-            raise ValueError(f"{error.json_path}: {error.message}") from None
+        schema = listed[tool].input_schema  # Any client may call, not only a careful one.
+        if error := best_match(validator_for(schema)(schema, registry=Registry()).iter_errors(arguments)):
+            raise ValueError(f"{error.json_path}: {error.message}")
+        if toolbox.permit and (reason := toolbox.permit({"id": "", "name": tool, "arguments": arguments})):
+            raise ValueError(reason)
         text = toolbox.tools[tool](**arguments)
-        return str(text if _only_reads(toolbox, tool) else toolbox.apply(text, uuid.uuid4().hex))
+        return as_text(text if toolbox.only_reads(tool) else toolbox.apply(text, uuid.uuid4().hex))
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(listed.values()))
@@ -57,8 +60,3 @@ def _server(toolbox: Toolbox, name: str) -> Server[Any]:
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
 
     return Server(name, on_list_tools=list_tools, on_call_tool=call_tool)
-
-
-def _only_reads(toolbox: Toolbox, tool: str) -> bool:
-    effects = toolbox.effects.get(tool)
-    return effects is not None and set(effects) <= {"read"}

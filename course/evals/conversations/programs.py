@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from course import connect
-from course.agent.chat import Chat, asker
+from course.agent.asking import asker
+from course.agent.chat import Chat
 from course.agent.messages import Message
 from course.evals.conversations.playing import Program, Say
 from course.evals.ladder.rungs import make_rungs
@@ -16,7 +17,6 @@ from course.worlds import flights
 from course.worlds.flights.airline import Airline
 from course.worlds.flights.desk import Desk
 from course.worlds.flights.episodes import flight_script
-from course.worlds.flights.grounding import only_what_was_said
 from course.worlds.flights.toolbox import SYSTEM, TOOLS, flight_toolbox
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ def flight_chat(
 ) -> Chat:
     """Lesson 16's loop on the airline's tools. `where` may give a `journal`, and the `name` of a chat in it."""
     toolbox = flight_toolbox(airline, traveller, parts.choose_seat)
-    ask = only_what_was_said(asker(parts, llm, toolbox, preamble))
-    return Chat(parts, ask, toolbox, sentences=flight_script().sentences, **where)
+    ask = asker(parts, llm, toolbox, preamble, max_tokens=80)
+    return Chat(parts, ask, toolbox, sentences=flight_script().sentences, max_calls=8, **where)
 
 
 def flight_agent(parts: Any, llm: "Connection", preamble: Sequence[Message] = TRAINED_PREAMBLE) -> Program:

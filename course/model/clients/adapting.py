@@ -3,6 +3,7 @@
 It sits below `client.chat.completions.create`, so a lesson's direct calls are fitted too.
 """
 
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -12,29 +13,35 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from course.errors import CourseError
-from course.model.clients.sdk import OR_GO_LOCAL, Client
+from course.model.clients.sdk import Client
 
 THINKING_TOKENS = 2048
 
 _LIMITS = ("max_tokens", "max_completion_tokens")
+_DISPENSABLE = ("temperature", "max_tokens", "parallel_tool_calls")
+_UNSUPPORTED = re.compile(r"unsupported|not support|unknown|unrecognized|not permitted", re.IGNORECASE)
+_NO_TOOLS = re.compile(r"(not|no endpoints found that) support (tool|function)", re.IGNORECASE)
 
 
 class AdaptingClient(Client):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.fixed_options: Mapping[str, Any] = {}
-        self.thinks = False
+        self.thinks = self.refuses_tools = False
         self._refused: set[str] = set()
 
     def post(self, path: str, **request: Any) -> Any:
         if path != "/chat/completions":
             return super().post(path, **request)
         try:
-            response = super().post(path, **{**request, "body": self._fitted(request["body"])})
-        except openai.BadRequestError as error:
-            if error.param not in {"temperature", "max_tokens"} - self._refused or "unsupported" not in str(error.code):
+            response = self._send(**{**request, "body": self._fitted(request["body"])})
+        except openai.APIStatusError as error:
+            named = [
+                name for name in _DISPENSABLE if name == error.param or (not error.param and name in error.message)
+            ]
+            if not (refused := set(named) - self._refused) or not _UNSUPPORTED.search(f"{error.code} {error.message}"):
                 raise
-            self._refused.add(str(error.param))
+            self._refused |= refused
             return self.post(path, **request)
         whole: dict[str, Any] = response.to_dict(warnings=False) if isinstance(response, ChatCompletion) else {}
         match whole.get("choices"):
@@ -51,8 +58,8 @@ class AdaptingClient(Client):
         if self.thinks:
             raise CourseError(
                 f"{self.server} used all of a reply's tokens, and {THINKING_TOKENS:,} more, before its model said "
-                """anything. Make it think less, as with COURSE_API_OPTIONS='{"reasoning_effort": "low"}', """
-                f"{OR_GO_LOCAL}."
+                f"anything. Make it think less, as with {self.names.options} set to "
+                f"""'{{"reasoning_effort": "low"}}', {self.names.otherwise}."""
             )
         self.thinks = True
         print(
@@ -65,20 +72,25 @@ class AdaptingClient(Client):
         """How long the server says that a request's prompt is."""
         with suppress(openai.APIError, LookupError, TypeError, ValueError):
             body = self._fitted(request) | {"max_tokens": 1}
-            response: Any = super().post("/chat/completions", cast_to=object, body=body)
-            return int(response["usage"]["prompt_tokens"])
+            response: Any = self._send(cast_to=object, body=body)
+            return int(response["usage"]["prompt_tokens"]) or None
         return None
+
+    def _send(self, **request: Any) -> Any:
+        try:
+            return super().post("/chat/completions", **request)
+        except openai.APIStatusError as error:
+            self.refuses_tools |= bool(_NO_TOOLS.search(error.message))
+            raise
 
     def _fitted(self, body: Mapping[str, Any]) -> dict[str, Any]:
         fitted = {"temperature": 0, **body}  # Greedy, like the local model.
         if self.thinks:
             fitted |= {name: fitted[name] + THINKING_TOKENS for name in _LIMITS if isinstance(fitted.get(name), int)}
         fitted |= self.fixed_options
-        if "temperature" in self._refused:
-            del fitted["temperature"]
         if "max_tokens" in self._refused and "max_tokens" in fitted:
-            fitted["max_completion_tokens"] = fitted.pop("max_tokens")
-        return fitted
+            fitted["max_completion_tokens"] = fitted["max_tokens"]
+        return {name: value for name, value in fitted.items() if name not in self._refused}
 
 
 def shows_thought(message: Mapping[str, Any]) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from course.model.chat.messages import Messages
 from course.model.chat.tools import ToolDefinitions
-from course.model.clients.sdk import Client
+from course.model.clients.sdk import Client, join_parts
 from course.model.speaker import Speaker
 
 
@@ -19,21 +19,16 @@ class Connection(Speaker):
 
     def reply(self, messages: Messages, tools: ToolDefinitions | None = None, **options: Any) -> dict[str, Any]:
         """One Chat Completions response, as plain data. The options are those of the API."""
-        with self.client.plain_errors():
-            response: dict[str, Any] = self._create(messages, tools, {**options, "stream": False}).to_dict(
-                warnings=False
-            )
-        return response
+        return self.client.reply(messages, tools, **{"model": self.model, **options, "stream": False})
 
     def reply_chunks(
         self, messages: Messages, tools: ToolDefinitions | None = None, **options: Any
     ) -> Generator[dict[str, Any], None, None]:
         """The same response as a stream of chunks."""
-        with self.client.plain_errors(), self._create(messages, tools, {**options, "stream": True}) as chunks:
+        request: Any = {"model": self.model, "messages": messages, **({"tools": tools} if tools else {}), **options}
+        with self.client.plain_errors(), self.client.chat.completions.create(**request | {"stream": True}) as chunks:
             for chunk in chunks:
-                yield chunk.to_dict(warnings=False)
-
-    def _create(self, messages: Any, tools: ToolDefinitions | None, options: dict[str, Any]) -> Any:
-        if tools:  # OpenAI refuses an empty list.
-            options = {**options, "tools": tools}
-        return self.client.chat.completions.create(messages=messages, **{"model": self.model, **options})
+                plain = chunk.to_dict(warnings=False)
+                for choice in plain.get("choices") or ():
+                    join_parts(choice.get("delta") or {})
+                yield plain

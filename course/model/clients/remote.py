@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, Unpack
 
 import jsonschema
-import openai
 
 from course.errors import CourseError
 from course.model.chat.families import PromptedFormat
@@ -17,13 +16,12 @@ from course.model.chat.tools import Tool, ToolDefinitions
 from course.model.clients.adapting import AdaptingClient, after_thought, says_something, shows_thought, without_thought
 from course.model.clients.connection import Connection
 from course.model.clients.extras import ExtrasClient
+from course.model.clients.sdk import Json
 from course.model.clients.settings import client_for
 from course.model.decoding.grammar import to_json
 from course.model.download import model_name
 from course.model.endpoint import extras
 from course.model.speaker import ReplyOptions, Settings, Speaker, distinct_labels, read_settings
-
-Json = dict[str, Any]
 
 _IGNORES_TOOLS = "does not show tools to its model"
 _IGNORES_CHOICE = "did not keep to tool_choice"
@@ -35,19 +33,21 @@ class RemoteConnection(Connection):
 
     def __init__(self, address: str, connect_locally: Callable[[], Connection]) -> None:
         super().__init__(client_for(address), os.environ.get("COURSE_API_MODEL", "").strip())
-        self.model = self.model or self._offered_model()
+        self.model = self.model or self.client.only_model(self._cards, model_name())
         self._connect_locally = connect_locally
         self._told: set[str] = set()
 
     def reply(self, messages: Messages, tools: ToolDefinitions | None = None, **options: Any) -> Json:
         if tools and _IGNORES_TOOLS in self._told:  # The server's reply would take time or money, and be thrown away.
             return self._local(_IGNORES_TOOLS).reply(messages, tools, **options)
-        response = super().reply(messages, tools, **options)
-        match response:
-            case {"choices": [{"message": dict()} as choice, *_]}:
-                called = _called(choice["message"])
-            case _:
-                raise self._no_message()
+        try:
+            response = super().reply(messages, tools, **options)
+        except CourseError:
+            if tools and self.client.refuses_tools:
+                return self._local(_IGNORES_TOOLS).reply(messages, tools, **options)
+            raise
+        choice = response["choices"][0]
+        called = _called(choice["message"])
         if tools and not called and not self._shows_tools:
             return self._local(_IGNORES_TOOLS).reply(messages, tools, **options)
         if tools and not _keeps_to(options.get("tool_choice"), called, choice.get("finish_reason")):
@@ -135,7 +135,7 @@ class RemoteConnection(Connection):
             if has_begun:
                 break
         if not held:
-            raise self._no_message()
+            raise self.client.no_message()
         yield from held
         yield from chunks
 
@@ -159,7 +159,7 @@ class RemoteConnection(Connection):
 
         with_tool = count("Hi", tools=[Tool("wait", "Waits.", {"type": "object", "properties": {}}).definition()])
         # The second text is longer, so that a server whose count never changes is not suspected.
-        return with_tool is None or with_tool >= (count("Hi, say hi.") or 0)
+        return not self.client.refuses_tools and (with_tool is None or with_tool >= (count("Hi, say hi.") or 0))
 
     @cached_property
     def _extras(self) -> ExtrasClient | None:
@@ -168,27 +168,7 @@ class RemoteConnection(Connection):
 
     @cached_property
     def _cards(self) -> list[Json]:
-        with self.client.plain_errors():
-            try:
-                return [card.to_dict(warnings=False) for card in self.client.models.list().data or []]
-            except openai.APIStatusError as error:
-                # A server need not list its models, and with one named, a key need not be allowed to.
-                if not self.model and error.status_code not in (404, 405, 501):
-                    raise
-        return []
-
-    def _offered_model(self) -> str:
-        """The server's only model, or the one that COURSE_MODEL names. Any other guess could be a dear one."""
-        names = sorted(str(card.get("id")) for card in self._cards)
-        if len(names) == 1:
-            return names[0]
-        if not names or model_name() in names:
-            return model_name()
-        some = ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
-        raise CourseError(f"{self.client.server} has several models ({some}). Set COURSE_API_MODEL to one of them.")
-
-    def _no_message(self) -> CourseError:
-        return CourseError(f"{self.client.server} sent no message. Check COURSE_BASE_URL, or try again in a while.")
+        return self.client.model_cards(is_needed=not self.model)
 
 
 def _called(message: Json) -> list[str]:

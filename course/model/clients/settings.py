@@ -1,4 +1,4 @@
-"""The environment variables that name another server."""
+"""The settings that name another server, and a client for it."""
 
 import json
 import math
@@ -8,15 +8,24 @@ from urllib.parse import urlsplit
 
 from course.errors import CourseError
 from course.model.clients.adapting import AdaptingClient
-from course.model.clients.sdk import make_client
+from course.model.clients.sdk import SettingNames, make_client
+from course.model.environment import is_loopback
 
 DEFAULT_TIMEOUT = 120.0
 
 
 def client_for(address: str) -> AdaptingClient:
-    is_far = _host(address) not in ("127.0.0.1", "localhost", "::1")
-    client = make_client(AdaptingClient, address, _key(), timeout=_timeout(), retries=2, use_proxy=is_far)
-    client.fixed_options = _options()
+    return open_client(address, os.environ.get("COURSE_API_KEY", ""), _options(), _timeout(), SettingNames())
+
+
+def open_client(address: str, key: str, options: dict[str, Any], timeout: float, names: SettingNames) -> AdaptingClient:
+    if not _is_web_address(address):
+        raise CourseError(f"{names.address} is not a web address. Set it to one like http://127.0.0.1:8000/v1.")
+    if not (key.strip().isascii() and key.strip().isprintable()):
+        raise CourseError(f"{names.key} holds a character that no key has. Copy the key again.")
+    is_far = not is_loopback(address)
+    client = make_client(AdaptingClient, address, key.strip() or "none", timeout=timeout, retries=2, use_proxy=is_far)
+    client.fixed_options, client.names = options, names
     return client
 
 
@@ -30,21 +39,12 @@ def _options() -> dict[str, Any]:
     return options
 
 
-def _host(address: str) -> str:
+def _is_web_address(address: str) -> bool:
     try:
         parts = urlsplit(address)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and address.isprintable():
-            return parts.hostname
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and address.isprintable()
     except ValueError:
-        pass
-    raise CourseError("COURSE_BASE_URL is not a web address. Set it to one like http://127.0.0.1:8000/v1, or unset it.")
-
-
-def _key() -> str:
-    key = os.environ.get("COURSE_API_KEY", "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise CourseError("COURSE_API_KEY holds a character that no key has. Copy the key again.")
-    return key or "none"
+        return False
 
 
 def _timeout() -> float:

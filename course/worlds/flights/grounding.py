@@ -1,42 +1,16 @@
-"""The model's job is to copy. An argument that nobody said was made up, and is left out as if it had not been given."""
+"""What counts as said by the traveller. The agent leaves any other argument out, since the model made it up."""
 
-import difflib
-import re
-from typing import Any
-
-from course.agent.chat import Ask
+from course.agent.guards import was_said
 from course.agent.messages import Message
 from course.worlds.flights.resolving import EXTREMES, ids_in
-from course.worlds.flights.toolbox import PLACES
 
-_OWN_WORDS = {*EXTREMES, *PLACES, "not", "day", "after", "before"}  # What the model may put in place of a traveller's.
-
-
-def only_what_was_said(ask: Ask) -> Ask:
-    """The choice of tool stays the model's."""
-
-    def checked(messages: list[Message]) -> dict[str, Any]:
-        turn = ask(messages)
-        for call in turn["calls"]:
-            if call["arguments"]:
-                call["arguments"] = {name: it for name, it in call["arguments"].items() if was_said(str(it), messages)}
-        return turn
-
-    return checked
+# What the model may put in place of a traveller's words.
+_OWN_WORDS = {*EXTREMES, "window", "aisle", "middle", "not", "all", "same", "other", "day", "days", "after", "before"}
 
 
-def was_said(value: str, messages: list[Message]) -> bool:
-    """Each word is the traveller's, give or take its spelling, or an id from a result. Numbers must be exact."""
-    said = " ".join(it["content"] for it in messages if it["role"] == "user")
-    results = " ".join(it["content"] for it in messages if it["role"] == "tool")
+def traveller_said(value: str, messages: list[Message]) -> bool:
+    """Words must be the traveller's own. Only an id may come from a result."""
     if ids := ids_in(value):
-        return all(it in f"{said} {results}".upper().replace(" ", "") for it in ids)
-    known = {*_words(said), *_OWN_WORDS}
-    return all(
-        word in known or (word.isalpha() and (word in said.lower() or difflib.get_close_matches(word, known, 1, 0.7)))
-        for word in _words(value)
-    )
-
-
-def _words(text: str) -> list[str]:
-    return [word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d]+", text.lower())]
+        told = "".join(it["content"] for it in messages if it["role"] != "assistant")
+        return all(it in told.upper().replace(" ", "") for it in ids)
+    return was_said(value, [it for it in messages if it["role"] == "user"], _OWN_WORDS)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from course.agent.toolbox import Toolbox, Unsettled
 from course.worlds.flights.airline import DAYS, SEATS, Airline, AirlineError, Row
 from course.worlds.flights.desk import Desk
+from course.worlds.flights.grounding import traveller_said
 from course.worlds.flights.resolving import fitting, ids_in, to_city, to_date
 from course.worlds.flights.values import to_seat
 
@@ -29,7 +30,8 @@ ChooseSeat = Callable[[str, str, list[str]], str | None]
 def flight_toolbox(airline: Airline, traveller: str, choose_seat: ChooseSeat) -> Toolbox:
     own = _Tools(airline, traveller, choose_seat)
     reads, writes = ([getattr(own, name) for name in names] for names in (_READS, _WRITES))
-    toolbox = Toolbox.of(reads=reads, writes=writes, apply=own.apply, describe=Desk(airline, traveller).describe)
+    describe = Desk(airline, traveller).describe
+    toolbox = Toolbox.of(reads=reads, writes=writes, apply=own.apply, describe=describe, was_said=traveller_said)
     for schema in toolbox.schemas:
         if day := schema["input_schema"]["properties"].get("day"):
             day["pattern"] = _NO_TIME

@@ -98,7 +98,7 @@ def _judge(case: Case, got: Any) -> None:
     prompts = [whole[:at] for at in range(len(before), len(whole)) if whole[at]["role"] == "assistant"]
     why = "Give ask all of the chat's messages, as the journal has them at that moment."
     require(got["asked"][: len(prompts)] == prompts, why, expected=prompts, got=got["asked"])
-    runs = [f"chat/{at + 1}" for at, message in enumerate(whole) if '"name": "cancel"' in json.dumps(message)]
+    runs = [f"chat/{at + 1}" for at in range(len(before), len(whole)) if '"name": "cancel"' in json.dumps(whole[at])]
     require(
         got["runs"] == runs, 'Settle each call under the run f"{chat}/{len(messages)}".', expected=runs, got=got["runs"]
     )
@@ -171,6 +171,38 @@ CARRY_ON = Exercise(
             "Give up on a repeat of a denied call.", [_USER], [_turn("cancel Oslo")] * 2, [*_CANCEL, _GIVE_UP], "denied"
         ),
         _case(
+            "A read after a write is no repeat, and the calls go on from there.",
+            [_USER, *_OSLO, *_CANCEL],
+            [_turn("gate Oslo"), _turn("gate Lima"), _BYE],
+            [*_OSLO, *_LIMA, _SAID],
+            max_calls=9,
+        ),
+        _case(
+            "Give up on a repeat of a read that came after the last write.",
+            [_USER, *_CANCEL, *_OSLO],
+            [_turn("gate Oslo")],
+            [_GIVE_UP],
+        ),
+        _case(
+            "Give up on a repeat of a write, whatever came between.",
+            [_USER, *_CANCEL, *_called("cancel Lima", "Not done: cancel Lima"), *_OSLO],
+            [_turn("cancel Oslo")],
+            [_GIVE_UP],
+        ),
+        _case(
+            "Only the new call can be a repeat: a read that was rightly made twice does not stop a write.",
+            [_USER, *_OSLO, *_CANCEL, *_OSLO],
+            [_turn("cancel Lima")],
+            _called("cancel Lima")[:1],
+        ),
+        _case(
+            "Calls from before a write count towards max_calls.",
+            [_USER, *_OSLO, *_CANCEL],
+            [_turn("gate Lima")],
+            [_GIVE_UP],
+            max_calls=2,
+        ),
+        _case(
             "After max_calls calls, the model may still reply in words.", [_USER, *_OSLO], [_BYE], [_SAID], max_calls=1
         ),
         _case(
@@ -203,6 +235,6 @@ CARRY_ON = Exercise(
     hints=[
         "`while messages := journal.messages(chat):` reads afresh each time, and ends at once for an empty chat.",
         "Test `messages[-1].get('tool_calls')` first, then the role. Each branch appends one message, or returns.",
-        "`new = turn['calls'][:1]` holds the first call or nothing. Try `is_stuck(recent + new, times=2)`.",
+        "`new = turn['calls'][:1]` holds the first call or nothing. Choose the calls to compare it with first.",
     ],
 )

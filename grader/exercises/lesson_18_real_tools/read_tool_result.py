@@ -10,13 +10,16 @@ from grader.exercises.shared import samples
 _OTHER_BLOCKS: list[Json] = [
     {"type": "image", "data": "iVBORw0K", "mimeType": "image/png"},
     {"type": "audio", "data": "UklGRg==", "mimeType": "audio/wav"},
-    {"type": "resource_link", "uri": "hotel://map", "name": "map"},
-    {"type": "resource", "resource": {"uri": "hotel://terms", "text": "No pets."}},
+    {"type": "resource", "resource": {"uri": "hotel://logo", "blob": "iVBORw0K"}},
 ]
 
 
 def _text(text: str) -> Json:
     return {"type": "text", "text": text}
+
+
+def _resource(text: str) -> Json:
+    return {"type": "resource", "resource": {"uri": "hotel://terms", "text": text}}
 
 
 def _case(rule: str, blocks: list[Json], content: str, call_id: str = "c1", **more: Any) -> Case:
@@ -56,6 +59,11 @@ READ_TOOL_RESULT = Exercise(
         _error_case({"message": "No answer came."}),
         _case(
             "Every block counts, each on its own line.", [_text("Room 12."), _text("Room 14.")], "Room 12.\nRoom 14."
+        ),
+        _case("A resource gives its text.", [_resource("No pets."), _text("Here.")], "No pets.\nHere."),
+        _case("A resource gives its text, even an empty one.", [_resource(""), _text("Here.")], "\nHere."),
+        _case(
+            'A link gives its "uri".', [{"type": "resource_link", "uri": "hotel://map", "name": "map"}], "hotel://map"
         ),
         *(
             _case("Any other block gives its type in brackets.", [block, _text("Here.")], f"[{block['type']}]\nHere.")

@@ -42,13 +42,37 @@ def test_a_crash_just_after_the_write_does_not_repeat_it():
     assert len(airline.bookings()) == 1
 
 
-@pytest.mark.parametrize(("typed", "bookings"), [("Yes!", 1), ("no", 0), ("yes, but Saturday", 0)])
-def test_only_a_plain_yes_approves_a_waiting_proposal(typed, bookings):
+YES = ["Yes!", "y", "ok", "OK.", "yes please", "Yes, book it", "sure, go ahead", "please do", "that's fine, thanks"]
+NO = ["no", "N", "No thanks", "don’t", "no, stop", "never mind"]
+UNCLEAR = ["yes, but Saturday", "yes, cancel it", "cancel it", "ok?", "yes no", "yes, not that one", "no problem", "hm"]
+
+
+@pytest.mark.parametrize("typed", YES + NO + UNCLEAR)
+def test_a_proposal_waits_until_it_is_clearly_answered(typed):
     airline = Airline()
     chat = scripted_chat(airline, [BOOK])
     chat.say("Tokyo on Friday, early")
-    chat.say(typed)
-    assert (len(airline.bookings()), chat.proposal) == (bookings, None)
+    reply = chat.say(typed)
+    assert (len(airline.bookings()), chat.proposal is not None) == (typed in YES, typed in UNCLEAR)
+    assert reply.startswith("Please answer yes or no") == (typed in UNCLEAR)
+    assert sum(message["role"] == "user" for message in chat.messages) == 1
+
+
+def test_what_follows_a_no_goes_to_the_model():
+    chat = scripted_chat(Airline(), [BOOK])
+    chat.say("Tokyo on Friday, early")
+    chat.say("No, on Saturday")
+    assert (chat.proposal, chat.messages[-2]["content"]) == (None, "No, on Saturday")
+
+
+def test_a_button_answers_only_the_proposal_that_was_shown():
+    airline = Airline()
+    chat = scripted_chat(airline, [BOOK, calls("book", city="Oslo", day="Friday", which="earlier")])
+    chat.say("Tokyo and Oslo on Friday, early")
+    shown = chat.proposal["key"]
+    chat.decide("yes", shown)
+    chat.decide("yes", shown)
+    assert len(airline.bookings()) == 1 and "Oslo" in chat.question
 
 
 def test_a_denial_goes_back_to_the_model_and_is_not_proposed_again():
