@@ -1,8 +1,10 @@
 """Writing a file so that a kill leaves the old one or the new one, never a part."""
 
+import json
 import os
 import threading
 from pathlib import Path
+from typing import Any
 
 from course.errors import CourseError
 
@@ -35,3 +37,17 @@ def write_output(path: Path, content: str | bytes) -> None:
         raise CourseError(
             f"{path} cannot be written: {error.strerror}. Close it if a spreadsheet has it open, or choose another -o."
         ) from error
+
+
+def read_versioned(path: Path, newest_format: int) -> dict[str, Any]:
+    """A JSON file of our own that has a `format`. Empty if there is none."""
+    try:
+        stored: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+        is_newer = stored["format"] > newest_format
+    except FileNotFoundError:
+        return {}
+    except (ValueError, KeyError, TypeError) as error:
+        raise CourseError(f"{path} is damaged ({error}). Restore it from a backup, or delete it.") from None
+    if is_newer:
+        raise CourseError(f"{path} is from a newer version of the course. Upgrade this one.")
+    return stored

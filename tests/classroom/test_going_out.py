@@ -14,6 +14,7 @@ from grader.classroom.grading import pending, session
 from grader.classroom.setup import init_class
 from grader.classroom.submissions.contents import NeedsReview
 from grader.classroom.written.answers import WrittenAnswers
+from grader.engine.catalog import exercise_names
 from grader.engine.verdict import Verdict
 from tests.classroom.handing_in import (
     FULL,
@@ -43,23 +44,46 @@ def marked(folder):
     return folder
 
 
-def test_a_mark_given_to_an_earlier_answer_is_named_until_it_is_given_again(marked, grader, exported):
+def test_a_mark_and_its_comment_belong_to_the_answer_that_they_were_given_for(marked, grader, exported):
+    mark_by_hand(marked, "ada", "question_01", 1.5, "Say who.")
     hand_in(marked, "ada", solved(question_01="I have changed my mind."))
-    assert exported()[0] == {"ada": "not_graded", "bo": f"{FULL + 2}"}
-    assert "an earlier answer or out of other points still count: 1.\n  ada: question_01" in grader("grade", 1)
-    assert "still count: ada." in exported()[1]
+    hand_in(marked, "bo", solved(question_01="Because.\n") | {"metadata": {}})
+    assert exported()[0] == {"ada": "not_graded", "bo": "not_graded"}
+    assert "the answer or its points changed: 1.\n  ada: question_01" in grader("grade", 1)
+    assert exported()[0] == {"ada": "needs_marking", "bo": f"{FULL + 2}"} and "Say who." not in page_of(marked, "ada")
     mark_by_hand(marked, "ada", "question_01", 1)
-    scores, notes = exported()
-    assert scores["ada"] == f"{FULL + 1}" and "ada" not in notes
+    assert exported()[0]["ada"] == f"{FULL + 1}"
+    hand_in(marked, "ada", solved(question_01="Because."))
+    assert "set aside" not in grader("grade", 1)
+    assert exported()[0]["ada"] == f"{FULL + 1.5}" and "Say who." in page_of(marked, "ada")
 
 
-def test_changed_points_stop_the_export_until_marks_fit_them(marked, grader, exported):
-    set_points(marked, "question_01", 1)
-    assert "count only after `grader release" in exported()[1]
+def test_zeros_for_a_pdf_do_not_stick_to_the_notebook_that_follows(folder, grader, exported):
+    hand_in(folder, "ada", b"%PDF-1.7", "work.pdf")
+    grader("grade", 1)
+    for name in ("question_01", *(f"check_{name}" for name in exercise_names(LESSON))):
+        mark_by_hand(folder, "ada", name, 0)
+    hand_in(folder, "ada", "2030-02-01 09:00:00 UTC", "timestamp.txt")
+    grader("grade", 1)
+    assert exported()[0] == {"ada": "0"}
+    store_as_passed(folder, {"ada": solved(question_01="Because.")})
+    assert exported()[0] == {"ada": "needs_marking"}
+    mark_by_hand(folder, "ada", "question_01", 2)
+    assert exported()[0] == {"ada": f"{FULL + 2}"}
+
+
+@pytest.mark.parametrize(("name", "points"), [("question_01", 1), ("question_01", 4), ("check_top_p", 5)])
+def test_a_mark_out_of_other_points_is_asked_for_again(marked, grader, exported, name, points):
+    mark_by_hand(marked, "ada", name, 1)
+    set_points(marked, name, points)
     grader("release", 1)
     assert "points of 01_next_token have changed" in grader("export", status=1)
-    grader("grade", 1)
-    assert "above their maximum: ada, bo" in grader("export", status=1)
+    store_as_passed(marked, {student: solved(question_01="Because.") for student in ("ada", "bo")})
+    assert exported()[0]["ada"] in ("needs_marking", "needs_review")
+    mark_by_hand(marked, "ada", name, points + 1)
+    assert "above their maximum: ada" in grader("export", status=1)
+    mark_by_hand(marked, "ada", name, 0)
+    assert exported()[0]["ada"] == f"{FULL if name == 'question_01' else FULL - 1}"
 
 
 def test_a_late_penalty_follows_a_mark_given_after_grading(folder, exported):
@@ -86,7 +110,7 @@ def test_a_lost_gradebook_stops_everything_until_told(marked, grader, exported, 
     for command in ("grade", "export", "return", "grade"):
         assert "lost the marks of 01_next_token for ada, bo" in grader(command, 1, status=1)
     assert "Written answers to mark: 2" in grader("grade", 1, "--rebuild")
-    assert exported()[0] == {"ada": f"{FULL}", "bo": f"{FULL}"}
+    assert exported()[0] == {"ada": "needs_marking", "bo": "needs_marking"}
 
 
 def test_a_fault_of_ours_is_no_zero_and_is_not_kept(folder, grader, exported, monkeypatch):
@@ -110,7 +134,7 @@ def test_a_script_export_has_its_points_and_its_written_answer_waits(folder, gra
         hand_in(folder, student, f"Here is my work, I hope.\n{script}", "work.py")
     assert "Written answers to mark: 1." in grader("grade", 1)
     scores, notes = exported()
-    assert scores == {"ada": f"{FULL}", "bo": f"{FULL}"} and "until marked in marking.ipynb: ada." in notes
+    assert scores == {"ada": "needs_marking", "bo": f"{FULL}"} and "is marked in marking.ipynb: ada." in notes
 
 
 def test_work_that_was_read_in_part_has_full_marks_or_none(folder, grader, exported):
@@ -147,11 +171,11 @@ def test_a_class_from_the_first_release_keeps_its_marks(grader, exported, tmp_pa
     with closing(WrittenAnswers(folder)) as answers:
         assert [entry["stored"]["mark"] for entry in answers.of_lesson(LESSON)["answers"]] == [2, 0.5]
     output = grader("grade", 1)
-    assert "2 graded (2 marked now" in output and "still count" not in output and "newer check" not in output
+    assert "2 graded (2 marked now" in output and "set aside" not in output and "newer check" not in output
     assert exported()[0] == marks and (tmp_path / "marking.ipynb").is_file()
     assert "Nothing <strong>wrote</strong> to the table." in page_of(folder, "12")
     assert "Your instructor set this mark: 1 of 3." in text_of(page_of(folder, "12"))
-    assert "with feedback for 3" in grader("return", 1)
+    assert "with feedback for 2" in grader("return", 1)
 
 
 def test_brackets_in_the_path(grader, folder, tmp_path, monkeypatch):

@@ -80,10 +80,10 @@ def test_canvas(evening):
     files = dict(zip(CANVAS.files, (RIGHT, UNPARSED, as_bytes(RIGHT)[:900]), strict=True))
     assert evening(files, CANVAS.filled()) == CANVAS.filled(FULL + 1.5, ONE_WRONG, "")
     back = as_canvas_reads(f"returned/{LESSON}-canvas.zip")
-    ada, jose, lucja = (top_cell(back.pop((f"100{n}", f"500{n}"))) for n in (1, 2, 3))
+    ada, jose = (top_cell(back.pop((f"100{n}", f"500{n}"))) for n in (1, 2))
     assert "Ada Lovelace" in ada and f"{FULL + 1.5} of" in ada and "Say who." in ada and not back
     assert "José Núñez" in jose and "(my_attempt" in jose and "Ada" not in jose
-    assert "not a zero" in lucja and "waits for review: 1003 (Łucja Żak)" in evening.said
+    assert "until reviewed: 1003 (Łucja Żak)" in evening.said
 
 
 def test_canvas_teams(evening):
@@ -105,11 +105,22 @@ def test_moodle(evening):
 
 @pytest.mark.parametrize("options", [(), ("--worksheet", "lms.csv")], ids=["bare", "with the worksheet"])
 def test_moodle_teams(evening, options):
-    filled = evening(dict(zip(MOODLE_FILES, (RIGHT, UNPARSED), strict=True)), moodle_sheet(), *options)
+    files = {MOODLE_FILES[0].replace("12", "40"): RIGHT, MOODLE_FILES[1]: UNPARSED}
+    filled = evening(files, moodle_sheet(), *options)
     assert filled == moodle_sheet(FULL + 1.5, ONE_WRONG, "Written question: Say who.")
     back = as_moodle_reads(f"returned/{LESSON}-moodle.zip")
-    assert set(back) == {"12", "13"} and "Blue" in back["12"] and "Say who." in back["12"]
-    assert ("Ada Lovelace; José Núñez" in back["12"]) == bool(options)
+    assert set(back) == {"40"} and "Blue" in back["40"] and "Say who." in back["40"]
+    assert ("Ada Lovelace; José Núñez" in back["40"]) == bool(options)
+    [page] = Path("returned", LESSON).iterdir()  # Participant 13 is in Green.
+    assert "(my_attempt" in page.read_text(encoding="utf-8") and "its number, 13, is also" in evening.said
+
+
+def test_work_that_may_be_a_moodle_teams_is_not_returned_blind(grader, folder):
+    Path("download.zip").write_bytes(zipped({MOODLE_FILES[0]: solved()}))
+    grader("collect", 1, "download.zip")
+    grader("grade", 1)
+    assert "may be teams" in grader("return", 1, status=1) and not Path("returned").exists()
+    assert "with feedback for 1" in grader("return", 1, "--system", "folder")
 
 
 def test_canvas_gives_feedback_the_uploads_name_so_it_is_the_same_kind_of_file(evening, grader, folder):
@@ -117,17 +128,15 @@ def test_canvas_gives_feedback_the_uploads_name_so_it_is_the_same_kind_of_file(e
         "a_1001_5001_work.ipynb": RIGHT,
         "b_1002_5002_work.zip": zipped({FILE: RIGHT}),
         "c_1003_5003_work.py": next(iter(EXPORTS.values()))(RIGHT),
-        "d_1004_text.html": "I was ill.",
     }
     evening(files, re.sub(r'"[^"\n]*(""Bo"")?",1', ",1", CANVAS.filled()))
     notebook, archive, script = unzipped(f"returned/{LESSON}-canvas.zip").values()
     assert json.loads(notebook)["cells"][1:] == RIGHT["cells"] and "$" not in json.loads(notebook)["cells"][0]["source"]
     assert list(unzipped(io.BytesIO(archive))) == [f"{LESSON}-feedback.html"]
     assert script.startswith(b"<!-- Your feedback is a web page") and "Ours costs" in text_of(script.decode())
-    assert Path(f"returned/{LESSON}/d (1004).html").is_file() and "send the page yourself: 1004" in evening.said
 
     hand_in(folder, "1001", notebook, "work.ipynb")  # Handed in again, the feedback is not taken for their words.
-    assert "still count" not in grader("grade", 1)
+    assert "set aside" not in grader("grade", 1)
     assert folder.feedback("1001", LESSON).read_text(encoding="utf-8").count("Ours costs") == 1
 
 
@@ -143,11 +152,13 @@ def test_other_work_goes_back_by_name_and_never_out_of_date(folder, grader):
     store_as_passed(folder, dict.fromkeys(["ada", "bo", "cy", "di"], RIGHT))
     with folder.gradebook() as book:
         book.update_or_create_student("ada", first_name="Ada", last_name="A/B")
-    assert "not marked yet: ada (Ada A/B), bo, cy, di" in grader("return", 1)
-    mark_by_hand(folder, "ada", "question_01", 2)
+    assert "marking.ipynb: ada (Ada A/B), bo, cy, di" in grader("return", 1, status=1)
+    for student in ("ada", "bo", "cy", "di"):
+        mark_by_hand(folder, student, "question_01", 2)
+    assert "with feedback for 4" in grader("return", 1)
     hand_in(folder, "bo", UNPARSED)
     shutil.rmtree(folder.submitted("cy", LESSON))
-    assert f"no feedback until you run `grader grade {LESSON}`: bo." in grader("return", 1)
+    assert f"no mark until you run `grader grade {LESSON}`: bo." in grader("return", 1)
     pages = {path.name: path.read_bytes() for path in Path("returned", LESSON).iterdir()}
     assert set(pages) == {"Ada A_B (ada).html", "di.html"}
     assert pages["Ada A_B (ada).html"] == folder.feedback("ada", LESSON).read_bytes()

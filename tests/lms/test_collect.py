@@ -7,7 +7,7 @@ import pytest
 
 from course.errors import CourseError
 from grader.classroom import limits
-from grader.classroom.lms.collecting.attempts import Shelf
+from grader.classroom.lms.collecting import placing
 from tests.lms.samples import LESSON, NOTEBOOK, SYSTEMS, make_folder, make_zip, tree
 
 
@@ -79,6 +79,9 @@ def test_names_that_file_systems_refuse_stay_apart(collect, folder):
     ("student", "first", "second"),
     [
         ("7", "ada_7_99_x.ipynb", "ada_7_100_x-1.ipynb"),
+        ("502", "poeben_502_9002_work.v2.ipynb", "poeben_502_9051_work-1.v2.ipynb"),
+        ("7", "ada_7_99_w.v2.ipynb", "ada_7_100_w.v2-1.ipynb"),
+        ("7", "ada_7_99_w.ipynb", "ada_7_100_w-0b7e5c1a-91d2-4f6e-8a3b-5c9d0e1f2a3b.ipynb"),
         ("7", "ada_7_99_work.ipynb", "ada_7_100_work (1).ipynb"),
         ("anon_Qw7pL", "anon_Qw7pL_99_Work(2).ipynb", "LATE_anon_Qw7pL_100_work-Copy1-1.ipynb"),
         ("ada", "L_ada_attempt_2026-09-04-09-00-00_x.ipynb", "L_ada_attempt_2026-09-04-21-00-00_a.ipynb"),
@@ -100,7 +103,7 @@ def test_without_times_in_names_the_files_own_times_decide(grader, folder, tmp_p
         os.utime(source / name, (10**9 - age,) * 2)
         grader("collect", LESSON, source)
         assert submitted(folder, "7") == {"x.ipynb": current}
-    assert kept(folder, "7") == ["a", "b", "c"]
+    assert kept(folder, "7") == ["a", "c"]
 
 
 def test_collecting_again_leaves_what_the_instructor_mended(collect, folder):
@@ -117,18 +120,23 @@ def test_work_put_in_submitted_by_hand_is_kept(collect, folder):
     assert (submitted(folder, "ada"), kept(folder, "ada")) == ({"x.ipynb": "downloaded"}, ["by hand"])
 
 
-def test_a_rerun_finishes_an_interrupted_replacement(collect, folder, monkeypatch):
+@pytest.mark.parametrize("moves", [1, 2, 3])
+def test_a_rerun_finishes_an_interrupted_replacement(collect, folder, monkeypatch, moves):
     collect({"ada_7_1_x.ipynb": "1"})
+    left, move = list(range(moves)), placing.move_folder
 
-    def interrupted(shelf):
-        shelf._keep(shelf.submitted)
-        raise KeyboardInterrupt
+    def interrupted(source, target):
+        move(source, target)
+        if not left.pop():
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Shelf, "_replace_submitted", interrupted)
+        patch.setattr(placing, "move_folder", interrupted)
         collect({"ada_7_2_x.ipynb": "2"})
     collect({"ada_7_2_x.ipynb": "2"})
-    assert (submitted(folder, "7"), kept(folder, "7")) == ({"x.ipynb": "2"}, ["1"])
+    assert submitted(folder, "7") == {"x.ipynb": "2"} and "1" in kept(folder, "7")
+    collect({"ada_7_1_x.ipynb": "1"})
+    assert submitted(folder, "7") == {"x.ipynb": "2"}
 
 
 def test_attempts_in_no_known_order_stay_together(collect, folder):
@@ -163,14 +171,11 @@ def test_times_are_stored_in_utc_and_a_student_cannot_set_them(collect, folder, 
     assert folder.coursedir.get_existing_timestamp(path) == datetime(2026, 9, 5, 2, 5)
 
 
-def test_canvas_late_is_one_second_after_the_due_date(collect, folder):
-    files = dict.fromkeys([*SYSTEMS["canvas"].files, "nunezjose_LATE_1002_5009_timestamp.txt"], "2001-01-01")
-    assert "no due date" in collect(files)
-    assert "timestamp.txt" not in submitted(folder, "1002")
+def test_no_time_is_made_up_for_work_that_canvas_calls_late(collect, folder):
     set_due(folder, "2026-09-05 00:00:00 UTC")
-    collect(files)
-    assert submitted(folder, "1002")["timestamp.txt"] == "2026-09-05 00:00:01.000000 UTC"
-    assert "timestamp.txt" not in submitted(folder, "1001")
+    files = dict.fromkeys([*SYSTEMS["canvas"].files, "nunezjose_LATE_1002_5009_timestamp.txt"], "2001-01-01")
+    assert "marks these as late: 1002." in collect(files)
+    assert "timestamp.txt" not in submitted(folder, "1002")
 
 
 def test_moodles_worksheet_gives_lasting_ids_and_times(collect, folder, tmp_path):

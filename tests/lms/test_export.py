@@ -27,7 +27,7 @@ def test_no_mark_is_empty_and_a_zero_is_zero(grader, folder):
     rows, notes = exported(grader)
     assert {student: (row["status"], row["score"]) for student, row in rows.items()} == {
         "by_hand": ("graded", "13.5"),
-        "unread": ("graded", "12"),
+        "unread": ("needs_marking", ""),
         "late": ("graded", "8"),
         "very_late": ("graded", "0"),
         "blank": ("graded", "0"),
@@ -36,6 +36,7 @@ def test_no_mark_is_empty_and_a_zero_is_zero(grader, folder):
         "absent": ("not_submitted", ""),
     }
     assert [rows["late"][column] for column in ("raw_score", "late_penalty", "max_score")] == ["12", "4", "14"]
+    assert "  late: 12 becomes 8\n  very_late: 3 becomes 0\n" in notes and rows["unread"]["unmarked_answers"] == "1"
     assert "marking.ipynb: unread." in notes and "reviewed: damaged." in notes
 
 
@@ -64,7 +65,7 @@ def test_refusals_write_nothing(grader, folder, tmp_path):
         (["--template", template, "--match", "bo=ada"], "STUDENT=ID"),
         (["--template", template, "--encoding", "nonsense"], "no encoding"),
         (["--template", tmp_path / "absent.csv"], "cannot be read"),
-        (["--scale"], "need --template"),
+        (["--scale"], "needs --template"),
         (["-o", tmp_path], "cannot be written"),
     ]:
         with pytest.raises(CourseError, match=cause):

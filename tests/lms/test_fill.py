@@ -2,12 +2,15 @@
 
 import csv
 import io
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
 from course.errors import CourseError
+from grader.classroom.folder import ClassFolder
 from grader.classroom.lms.exporting.fill import Options, fill
+from grader.classroom.lms.exporting.history import History
 from grader.classroom.lms.exporting.marks import Mark
 from grader.classroom.lms.grade_files.sheet import Sheet
 from grader.classroom.lms.grade_files.template import read_template
@@ -32,7 +35,11 @@ def filled(tmp_path):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         lessons = {m.lesson: [other for other in marks if other.lesson == m.lesson] for m in marks}
         template = read_template(path, options.get("encoding"))
-        data, run.notes = fill(template, lessons, Options(**options))
+        histories = {lesson: History(ClassFolder(tmp_path), lesson) for lesson in lessons}
+        done = fill(template, lessons, Options(**options), histories)
+        for history in histories.values():
+            history.save()
+        data, run.notes = done.content, "\n".join(done.notes)
         return data.decode() if isinstance(content, str) else data
 
     return run
@@ -101,12 +108,21 @@ def test_translated_moodle_headings(filled, text):
     assert filled(text.format(""), marks_of("moodle")) == text.format('"13,5"')
 
 
-def test_what_moodles_import_would_skip_is_pointed_out(filled):
+def test_what_moodles_import_would_skip_is_not_written(filled):
     text = SYSTEMS["moodle"].filled().replace('14.00,Yes,"Saturday', '14.00,No,"Saturday')
-    filled(text, [mark("801", 15, NAMES[0], "moodle"), mark("802", 14, NAMES[1], "moodle")])
-    above, locked, stale = filled.notes[1:]
-    assert "maximum of 14, so these would get none: 801 (Ada Lovelace) with 15." in above
-    assert locked.endswith("gradebook: José Núñez.") and "after this worksheet was downloaded" in stale
+    assert filled(text, [mark("801", 15, NAMES[0], "moodle"), mark("802", 14, NAMES[1], "moodle")]) == text
+    assert "maximum of 14: Ada Lovelace with 15." in filled.notes and "gradebook: José Núñez with 14." in filled.notes
+
+
+def test_moodles_worksheet_loses_our_comment_when_it_no_longer_holds(filled):
+    def commented(text):
+        return [mark(key, 3, system="moodle", comments=(("top_p", text),)) for key in ("801", "802")]
+
+    once = filled(SYSTEMS["moodle"].filled(), commented("a < b.\nSo no."))
+    as_plain_text = once.replace("lines<br>top_p: a &lt; b.<br>", "lines\ntop_p: a < b.\n")
+    for worksheet in (once, as_plain_text):
+        rows = list(csv.reader(io.StringIO(filled(worksheet, commented("Good.")))))
+        assert [row[-1] for row in rows[1:3]] == ["top_p: Good.", "two\nlines<br>top_p: Good."]
 
 
 @pytest.mark.parametrize("form", ["as exported", "semicolons and decimal commas", "Western code page"])
@@ -131,7 +147,7 @@ def test_a_translated_worksheet_has_teams_and_comments_too(filled):
 
 
 def test_translated_blackboard_headings(filled):
-    text = "Nachname;Vorname;Benutzername;Labor [Gesamtpunkte: 14 Punktzahl] |9\nL;A;ada;{}\n"
+    text = "Nachname;Vorname;Benutzername;Lesson 1 [Gesamtpunkte: 14 Punktzahl] |9\nL;A;ada;{}\n"
     assert filled(text.format(""), marks_of("blackboard")) == text.format("13,5")
 
 
@@ -139,18 +155,104 @@ def test_short_rows_and_lost_zeros(filled):
     assert filled("Student ID,Name,Lab\n71,Ada\n72\n", [mark("0071", 3)]) == "Student ID,Name,Lab\n71,Ada,3\n72\n"
 
 
-def test_what_is_already_in_the_column(filled):
+def test_no_grade_that_we_did_not_write_is_replaced_unasked(filled):
+    sample, marks = SYSTEMS["canvas"], marks_of("canvas")
+    assert filled(sample.filled("5", "", "7"), marks) == sample.filled("5", "0", "7")
+    assert "Lovelace, Ada has 5 and earned 13.5" in filled.notes and "Żak, Łucja has 7" in filled.notes
+    with pytest.raises(CourseError, match=r"did not write.*--replace"):
+        filled(sample.filled("A-", "9", ""), marks)
+    assert filled(sample.filled("5", "EX", "7"), marks, replace=True) == sample.filled("13.5", "EX", "7")
+    assert "Lovelace, Ada from 5 to 13.5" in filled.notes and "Excused" in filled.notes
+
+
+def test_our_own_grades_follow_the_marks(filled):
     sample = SYSTEMS["canvas"]
-    assert filled(sample.filled("5", "EX", "7"), marks_of("canvas")) == sample.filled("13.5", "EX", "7")
-    notes = "\n".join(filled.notes)
-    assert "had 5 in the file, and now has 13.5" in notes and "excused" in notes and "keeps that" in notes
+
+    def marks(*scores):
+        return [mark(student, score, system="canvas") for student, score in zip(sample.students, scores, strict=False)]
+
+    filled(sample.filled(), marks(11, 11, 11))
+    filled(sample.filled(), marks(12, 12, 12))  # Which was never imported.
+    assert filled(sample.filled("11.00", "11.00", "11.00"), marks(14, None)) == sample.filled("14", "", "")
+    assert "1 changed" in filled.notes and "no longer holds: Núñez, José had 11.00, Żak, Łucja had" in filled.notes
+    filled(sample.filled("14", "", ""), marks(14))
+    assert filled(sample.filled("11", "", ""), marks(14, 3)) == sample.filled("11", "3", "")  # Lowered in Canvas.
 
 
-def test_another_maximum_is_pointed_out_or_scaled_to(filled):
-    text = "Username,Lab [Total Pts: 100 Score] |1\nada,{}\n"
-    assert filled(text.format(""), [mark("ada", 7)]) == text.format(7)
-    assert "--scale" in filled.notes[0]
-    assert filled(text.format(""), [mark("ada", 7)], scale=True) == text.format(50)
+def test_blackboards_needs_grading_is_no_grade(filled):
+    sample = SYSTEMS["blackboard"]
+    assert filled(sample.filled("Needs Grading", "", ""), marks_of("blackboard")) == sample.filled("13.5", "0", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "half"),
+    [
+        ("Username,Lab [Total Pts: 100 Score] |1\nada,{}\n", "50"),
+        ("Student,ID,SIS Login ID,Lesson 01 (71)\n Points Possible,,,100.00\nAda,7,ada,{}\n", "50"),
+        ("Student;ID;SIS Login ID;Lesson 01 (71)\n Points Possible;;;5,00\nAda;7;ada;{}\n", "2,5"),
+        ("Identifier,Email address,Grade,Maximum Grade\nParticipant 8,ada@example.edu,{},100.00\n", "50"),
+        ("Username,Lab Points Grade <Numeric MaxPoints:20 Weight:5>,End-of-Line Indicator\n#ada,{},#\n", "10"),
+        ("Username,Lab 1 / 20\nada,{}\n", "10"),
+        ("Username,Lab 1 (out of 20)\nada,{}\n", "10"),
+        ("Username,Lab 1 [20 pts]\nada,{}\n", "10"),
+        ("Username,Lab 1 (%)\nada,{}\n", "50"),
+        ("Username,Lab 1\nada,{}\n", "7"),
+    ],
+)
+def test_marks_are_on_the_columns_scale(filled, text, half):
+    assert filled(text.format(""), [mark("ada", 7)]) == text.format(half)
+    assert ("scaled from 14 to" in filled.notes) == (half != "7")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Username,"Lesson 1 [Total Pts: 1,000 Score] |1"\nada,{}\n',
+        "Username,Lesson 1 [Total Pts: 14 Percentage] |1\nada,{}\n",
+        "Identifier,Email address,Grade,Scale\nParticipant 8,ada@example.edu,{},Fail/Pass\n",
+        "Username,Lesson 1\nada,{}\nbo,88\n",
+    ],
+)
+def test_an_unclear_scale_is_asked_for(filled, text):
+    with pytest.raises(CourseError, match="--out-of"):
+        filled(text.format(""), [mark("ada", 7)])
+    assert filled(text.format(""), [mark("ada", 7)], out_of=100) == text.format(50)
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("Midterm exam (5)", "88"),
+        ("Midterm exam (5)", ""),
+        ("Homework 1 (5)", "9"),
+        ("Homework 2 (5)", ""),
+        ("Quiz: next token (5),Homework 1 (6)", "8,"),
+        ("Quiz: next token (5),Homework 1 (6)", ","),
+        ("Lesson 1 quiz (5),Homework 1 (6)", ","),
+    ],
+)
+def test_a_column_that_may_be_for_something_else_is_asked_about(filled, headings, cells):
+    with pytest.raises(CourseError, match="--column"):
+        filled(f"Student,ID,{headings}\nAda,7,{cells}\n", [mark("7", 14)])
+
+
+def test_a_column_is_asked_about_once(filled):
+    text = "Student,ID,Quiz: next token (5),Week 3 (6)\nAda,7,8,{}\n"
+    filled(text.format(""), [mark("7", 11)], column="Week 3", out_of=28)
+    assert filled(text.format(22), [mark("7", 14)]) == text.format(28)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(100, 1500), (6000, 3)])
+def test_a_large_file_takes_memory_near_its_size(filled, rows, columns):
+    headings = "".join(f",Essay {number} ({number})" for number in range(columns))
+    body = "".join(f"Student {row},{row + 1000},{',10.00' * columns},{'x' * 100}\n" for row in range(rows))
+    content = f"Student,ID,Lesson 1 (1){headings},Notes\nAda,7,\n{body}".encode()
+    tracemalloc.start()
+    try:
+        assert b"\nAda,7,14\n" in filled(content, [mark("7", 14)])
+        assert tracemalloc.get_traced_memory()[1] < 5 * len(content)
+    finally:
+        tracemalloc.stop()
 
 
 TWINS = "Username,Last Name,First Name,Lab Points Grade,End-of-Line Indicator\n#ak1,Kim,Al,{},#\n#ak2,Kim,Al,{},#\n"
@@ -174,7 +276,7 @@ def test_a_name_never_overrules_an_identifier(filled):
     sample = SYSTEMS["canvas"]
     marks = [mark("1002", 3, system="canvas"), mark("9999", 9, "Ada Lovelace", "canvas")]
     assert filled(sample.filled(), marks) == sample.filled("", "3", "")
-    assert "9999 (Ada Lovelace) has no row" in filled.notes[0]
+    assert "9999 (Ada Lovelace) has no row" in filled.notes
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -182,7 +284,7 @@ def test_a_number_alone_never_matches_another_name(filled, system):
     sample, number = SYSTEMS[system], "801" if system == "moodle" else "0071"
     marks = [mark("cy", 9, "Cy Ito", lms_user_id=number), mark("Núñez_José", 6)]
     assert filled(sample.filled(), marks) == sample.filled("", "6", "")
-    assert "cy (Cy Ito) has the number of line" in filled.notes[0]
+    assert "cy (Cy Ito) has the number of line" in filled.notes
 
 
 def test_brightspaces_number_is_not_taken_for_a_student_number(filled):
@@ -205,7 +307,7 @@ def test_each_lesson_finds_its_column(filled):
     text = "Student,ID,Lesson 10 (1),Lesson 2 (2),01_next_token (3),Quiz 1 (4)\nAda,7,,{},{},\n"
     marks = [mark("7", 3), mark("7", 6, lesson="02_other"), mark("7", 9, lesson="03_third")]
     assert filled(text.format("", ""), marks) == text.format(6, 3)
-    assert "03_third has no column" in filled.notes[0]
+    assert "03_third has no column" in filled.notes
 
 
 @pytest.mark.parametrize("headings", ["HW 1 (1),HW 2 (2)", "Lesson 1 (1),Lesson 1 retake (2)", "Lesson 2 (1),"])
@@ -243,7 +345,7 @@ def test_files_that_cannot_be_filled(filled, content, cause):
 def test_an_edit_agrees_with_the_csv_module(rows, delimiter):
     out = io.StringIO()
     csv.writer(out, delimiter=delimiter).writerows(rows)
-    sheet = Sheet(out.getvalue(), "utf-8", delimiter)
-    edited = sheet.edited((row, {1: "1,5"}) for row in sheet.rows()[: len(rows)]).decode()
+    sheet = Sheet(out.getvalue().encode(), "utf-8", delimiter)
+    edited = sheet.edited({row.line: {1: "1,5"} for row in sheet.rows()}).decode()
     expected = [[row[0], "1,5", *row[2:]] for row in rows]
     assert list(csv.reader(io.StringIO(edited, newline=""), delimiter=delimiter)) == expected

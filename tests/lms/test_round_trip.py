@@ -43,7 +43,8 @@ def export(folder, sample):
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_download_to_grade_file(folder, system):
     sample = SYSTEMS[system]
-    collect(folder, dict(zip(sample.files, (notebook(), notebook(top_p=WRONG_TOP_P), notebook()[:900]), strict=True)))
+    wrong = notebook(top_p=WRONG_TOP_P, question_01="")
+    collect(folder, dict(zip(sample.files, (notebook(), wrong, notebook()[:900]), strict=True)))
     run("grade", "1", "--jobs", "1")
     with folder.gradebook() as gradebook:
         gradebook.find_grade("question_01", LESSON, LESSON, sample.students[0]).manual_score = 1.5
@@ -57,10 +58,10 @@ def test_a_late_resubmission_has_no_mark_until_graded_and_then_its_penalty(folde
         config.write('c.LateSubmissionPlugin.penalty_method = "zero"\n')
     with folder.gradebook() as gradebook:
         gradebook.update_or_create_assignment(LESSON, duedate="2026-09-05 00:00:00 UTC")
-    collect(folder, {sample.files[0]: notebook(top_p=WRONG_TOP_P)})
+    collect(folder, {sample.files[0]: notebook(top_p=WRONG_TOP_P, question_01="")})
     run("grade", "1", "--jobs", "1")
     assert export(folder, sample) == sample.filled(f"{ONE_WRONG}", "", "")
-    collect(folder, {sample.files[0].replace("09-04", "09-06"): notebook()})
+    collect(folder, {sample.files[0].replace("09-04", "09-06"): notebook(question_01="")})
     assert export(folder, sample) == sample.filled()
     run("grade", "1", "--jobs", "1")
     assert export(folder, sample) == sample.filled("0", "", "")

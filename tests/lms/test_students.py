@@ -156,14 +156,14 @@ def test_any_list_of_groups_serves_a_plain_folder(collect, export, saved, folder
 
 def test_marks_given_while_canvas_hid_names_carry_over(collect, export, grader, folder):
     out = collect({"LATE_anon_Qw7pL_5002_work.ipynb": "a", "anon_zz901_5001_work.ipynb": "b"})
-    assert "from Canvas" in out and "late, without a time: anon_Qw7pL." in out
+    assert "from Canvas" in out and "as late: anon_Qw7pL." in out
     mark(folder, 3, 1)
     with pytest.raises(CourseError, match="Turn anonymous grading off"):
         export(CANVAS.filled())
     named = {"núñezjosé_LATE_1002_5002_work.ipynb": "a", "lovelaceada_1001_5001_work.ipynb": "b"}
     assert "0 new, 0 updated, 2 unchanged" in collect(named) and "2 unchanged" in collect(named)
     assert export(CANVAS.filled()) == CANVAS.filled(1, 3, "")
-    assert plain_rows(grader) == [("1001", "1", "anon_zz901"), ("1002", "3", "anon_Qw7pL")]
+    assert plain_rows(grader) == [("1001", "1", ""), ("1002", "3", "")]
 
 
 def test_canvas_names_are_mended_from_its_grade_file(collect, export, saved, folder):

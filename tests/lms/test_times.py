@@ -84,4 +84,4 @@ def test_a_worksheets_time_that_a_spreadsheet_rewrote_is_pointed_out(collect, tm
     sample = SYSTEMS["moodle"]
     make_folder(tmp_path, {"sheet.csv": sample.filled().replace("Friday, 4 September 2026, 9:05 PM", "4/9/2026 21:05")})
     out = collect(dict.fromkeys(sample.files, ""), "--worksheet", tmp_path / "sheet.csv")
-    assert "either way round. No late penalty applies to: Ada Lovelace." in out
+    assert "either way round. These have no time: Ada Lovelace." in out

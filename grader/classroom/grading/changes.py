@@ -1,19 +1,33 @@
 """What differs between a student's last result and their new one, and whether the work or the check is the cause."""
 
+import hashlib
 import re
 
 from grader.classroom.grading.result import Result
 from grader.classroom.handout import Handout, Part, defined_names, words
 
 
-def outdated_cells(previous: Result, result: Result, handout: Handout) -> set[str]:
-    """The graded cells where a mark given by hand was given to other work, or out of other points."""
-    cells = {name for name, points in previous.worth.items() if result.worth.get(name) != points}
-    if previous.files_digest != result.files_digest:
-        for part in handout.parts:
-            if not _is_same_answer(previous, result, part):
-                cells.update([part.name] * part.is_written, part.tests)
-    return cells
+def answer_digests(result: Result, handout: Handout, whole: str) -> dict[str, str]:
+    """By answer or test cell, a digest of the work that a person marks there. `whole` is that of all the files."""
+    digests: dict[str, str] = {}
+    for part in handout.parts:
+        if _is_unread(result):  # Any other upload may be other work.
+            work = [whole]
+        elif part.is_task:  # Its work may be anywhere.
+            work = [words(text) for text in (*result.written.values(), *(cell.source for cell in result.cells))]
+        elif part.is_written and not part.is_code:
+            work = [words(result.written.get(part.name, ""))]
+        else:
+            work = _code_behind(result, part)
+        digests |= dict.fromkeys([part.name, *part.tests], hashlib.sha256(ascii(work).encode()).hexdigest()[:16])
+    return digests
+
+
+def unchanged_cells(previous: Result, result: Result, handout: Handout) -> set[str]:
+    """For a result that was stored with no digests of its answers."""
+    same_files = previous.files_digest == result.files_digest
+    parts = [part for part in handout.parts if same_files or _is_same_answer(previous, result, part)]
+    return {cell for part in parts for cell in (part.name, *part.tests)}
 
 
 def changed_marks(previous: Result, result: Result, handout: Handout) -> dict[str, tuple[float, float]]:
@@ -29,8 +43,12 @@ def changed_marks(previous: Result, result: Result, handout: Handout) -> dict[st
     return changes
 
 
+def _is_unread(result: Result) -> bool:
+    return bool(result.reason and not result.code_digest)
+
+
 def _is_same_answer(previous: Result, result: Result, part: Part) -> bool:
-    if previous.reason and not previous.code_digest:  # It was not read, so any other upload may be other work.
+    if _is_unread(previous):
         return not previous.files_digest and bool(result.reason)
     if part.is_written:
         old, new = (words(each.written.get(part.name, "")) for each in (previous, result))
@@ -53,7 +71,7 @@ def _as_format_1(result: Result, question: str) -> str:
 
 def _code_behind(result: Result, part: Part) -> list[str]:
     """The answer, and the student's other cells that define something which it names."""
-    code = result.code_of(part.name)
+    code = result.written.get(part.name) or result.code_of(part.name)
     named = set(re.findall(r"\w+", code))
     helpers = [cell.source for cell in result.cells if not cell.answers and defined_names(cell.source) & named]
     return [source.strip() for source in (code, *helpers)]

@@ -1,15 +1,18 @@
-"""Results into nbgrader's gradebook, one transaction a student. Marks and comments given by hand are never changed."""
+"""Results into nbgrader's gradebook, one transaction a student. It holds marks for the work last graded, only."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from nbgrader.api import Assignment, Comment, Grade, Gradebook, Student, SubmittedAssignment, SubmittedNotebook
-from nbgrader.preprocessors import AssignLatePenalties
 
 from grader.classroom.folder import ClassFolder
+from grader.classroom.grading.changes import answer_digests, unchanged_cells
+from grader.classroom.grading.hand_marks import HandMark, HandMarks, HandMarkTable
+from grader.classroom.grading.penalties import LatePolicy
+from grader.classroom.grading.receipts import work_digest
 from grader.classroom.grading.result import Result
+from grader.classroom.handout import Handout
 from grader.classroom.lms.people import name_of
 
 
@@ -22,9 +25,12 @@ class Standing:
     marks: dict[str, float | None]  # The same without extra credit.
     max_scores: dict[str, float]
     by_hand: set[str]
-    outdated: set[str]  # Marks given by hand to other work, or out of other points.
+    outdated: set[str]  # Where a mark was given by hand to other work, or out of other points, and does not count.
     comments: dict[str, str]
     late_penalty: float
+    lateness: str = ""  # How late the work is, in words. Empty unless a penalty applies or may.
+    needs_time: bool = False  # The penalty depends on a time that is not known.
+    earlier: dict[str, HandMark] = field(default_factory=dict)  # What was last given to other work.
 
 
 class Recorder:
@@ -34,41 +40,42 @@ class Recorder:
         self._db = gradebook.db
         notebook = gradebook.find_notebook(folder.notebook_name(lesson), lesson)
         self._notebook_id, self._assignment_id = notebook.id, notebook.assignment_id
-        self._due = notebook.assignment.duedate
+        self._folder, self._lesson = folder, lesson
         graded = notebook.grade_cells + notebook.task_cells
         self._graded = {cell.id: cell.name for cell in graded}
         self.max_scores: dict[str, float] = {cell.name: cell.max_score for cell in graded}
         self._commented = {cell.id: cell.name for cell in notebook.solution_cells + notebook.task_cells}
-        self._penalties = AssignLatePenalties(config=folder.config)
-        self._penalties.init_plugin()
-        self._penalties.plugin_inst.log.setLevel("WARNING")
+        self._hand_marks = HandMarkTable(self._db)
+        self.late_policy = LatePolicy(folder, lesson, notebook.assignment.duedate)
 
-    def record(
-        self, result: Result, previous: Result | None, changed: Collection[str], handed_in: datetime | None
-    ) -> Standing:
-        """`changed` names the cells whose work or points are not what they were in the previous result."""
+    def record(self, result: Result, previous: Result | None, handout: Handout, handed_in: datetime | None) -> Standing:
         submission, notebook = self._submission(str(result.student))
         submission.timestamp = handed_in
         grades, comments = self._cells(notebook)
+        work = work_digest(self._folder.submitted(str(result.student), self._lesson))
+        now = HandMarks(work, answer_digests(result, handout, work), self.max_scores)
+        given = self._hand_marks.load(notebook.id) or _before_digests(now, previous, result, handout, grades)
+        set_aside = now.take_over(given, grades, comments)
+        self._hand_marks.save(notebook.id, now)
         for name, grade in grades.items():
             verdict = result.verdict_of(name)
             grade.auto_score = 0 if result.written.get(name) == "" else verdict.points if verdict else None
-            if grade.manual_score is None:
-                grade.needs_manual_grade = grade.auto_score is None
-            elif name in changed:
-                grade.needs_manual_grade = True  # The mark stands until a person looks again.
+            if now.is_overruled_out_of_other_points(name):
+                grade.auto_score = None  # A person disagreed with it, so it must not count in silence.
+            grade.needs_manual_grade = _mark(grade) is None
         for name, comment in comments.items():
             comment.auto_comment = "No response." if result.written.get(name) == "" else None
         if result.reason:
             notebook.flagged = None in map(_score, grades.values())
         elif result.flags != (previous.flags if previous else []) or (previous and previous.reason):
             notebook.flagged = bool(result.flags)  # Otherwise it is the instructor's to set and to clear.
-        return self._settle(submission, notebook, grades, comments)
+        standing = self._settle(submission, notebook, grades, comments, now)
+        return replace(standing, outdated=standing.outdated | set_aside)
 
     def standing(self, student: str) -> Standing:
         """Also puts the late penalty right, which depends on marks that may have been given since grading."""
         submission, notebook = self._submission(student)
-        return self._settle(submission, notebook, *self._cells(notebook))
+        return self._settle(submission, notebook, *self._cells(notebook), self._hand_marks.load(notebook.id))
 
     def give(self, student: str, cell: str, mark: float | None) -> None:
         """As the formgrader does. The next `standing` commits it."""
@@ -84,18 +91,26 @@ class Recorder:
         notebook: SubmittedNotebook,
         grades: dict[str, Grade],
         comments: dict[str, Comment],
+        given: HandMarks | None,
     ) -> Standing:
-        scores = {name: _score(grade) for name, grade in grades.items()}
-        notebook.late_submission_penalty = self._late_penalty(submission, sum(filter(None, scores.values())))
+        stale = {name for name, grade in grades.items() if not given and is_flagged_outdated(grade)}
+        scores = {name: None if name in stale else _score(grade) for name, grade in grades.items()}
+        penalty = self.late_policy.penalty(submission, sum(filter(None, scores.values())))
+        notebook.late_submission_penalty = penalty.points
+        earlier = given.earlier() if given else {}
+        waiting = {name for name in earlier if earlier[name].mark is not None and scores.get(name, 0) is None}
         standing = Standing(
             name_of(submission.student),
             scores,
-            {name: _mark(grade) for name, grade in grades.items()},
+            {name: None if name in stale else _mark(grade) for name, grade in grades.items()},
             self.max_scores,
-            {name for name, grade in grades.items() if grade.manual_score is not None or grade.extra_credit},
-            {name for name, grade in grades.items() if is_outdated(grade, self.max_scores[name])},
+            {name for name, grade in grades.items() if grade.manual_score is not None or grade.extra_credit} - stale,
+            stale | waiting,
             {name: comment.manual_comment for name, comment in comments.items() if comment.manual_comment},
-            notebook.late_submission_penalty or 0,
+            penalty.points or 0,
+            penalty.lateness,
+            penalty.needs_time,
+            earlier,
         )
         self._db.commit()
         return standing
@@ -127,12 +142,18 @@ class Recorder:
             self._db.add(rows[cell_id])
         return {name: rows[cell_id] for cell_id, name in cells.items()}
 
-    def _late_penalty(self, submission: SubmittedAssignment, score: float) -> float | None:
-        if not (self._due and submission.timestamp and submission.total_seconds_late):
-            return None
-        plugin = self._penalties.plugin_inst
-        penalty = plugin.late_submission_penalty(submission.student_id, score, submission.total_seconds_late)
-        return None if penalty is None else float(max(0, min(penalty, score)))
+
+def _before_digests(
+    now: HandMarks, previous: Result | None, result: Result, handout: Handout, grades: dict[str, Grade]
+) -> HandMarks:
+    """What the marks of a submission were given for, where its last grading did not record that."""
+    if previous is None:
+        return now
+    answers = answer_digests(previous, handout, previous.files_digest)
+    unchanged = unchanged_cells(previous, result, handout)
+    answers = {cell: now.answers[cell] if cell in unchanged else answers[cell] for cell in answers}
+    answers |= {cell: "unknown" for cell, grade in grades.items() if is_flagged_outdated(grade)}
+    return HandMarks("", answers, now.worth | previous.worth)
 
 
 def grades_of(gradebook: Gradebook, lesson: str) -> list[Any]:
@@ -145,8 +166,9 @@ def grades_of(gradebook: Gradebook, lesson: str) -> list[Any]:
     return list(query.filter(Assignment.name == lesson))
 
 
-def is_outdated(grade: Any, max_score: float) -> bool:
-    return grade.manual_score is not None and (grade.needs_manual_grade or grade.manual_score > max_score)
+def is_flagged_outdated(grade: Any) -> bool:
+    """Before hand marks had a table, one that was given to other work stayed in its place, with this flag."""
+    return bool(grade.manual_score is not None and grade.needs_manual_grade)
 
 
 def _mark(grade: Grade) -> float | None:

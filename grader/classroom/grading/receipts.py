@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Collection
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -31,12 +32,18 @@ def copy_receipts(submitted: Path, destination: Path) -> None:
             (destination / name).unlink(missing_ok=True)
 
 
-def files_digest(submitted: Path) -> str:
+def work_digest(submitted: Path) -> str:
+    """Of the student's own files, so that it stays when only the time is put right."""
+    return files_digest(submitted, without=NBGRADER_FILES)
+
+
+def files_digest(submitted: Path, without: Collection[str] = ()) -> str:
     """By content, so that a class folder can be copied. Hidden files come and go when someone only looks."""
     digest = hashlib.sha256()
     for place, folders, names in islice(os.walk(submitted), limits.SUBMISSION_FILES):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(place, name) for name in sorted(names)[: limits.SUBMISSION_FILES] if name[0] != "."):
+        names = [name for name in sorted(names)[: limits.SUBMISSION_FILES] if name[0] != "." and name not in without]
+        for path in (Path(place, name) for name in names):
             digest.update(f"{path.relative_to(submitted).as_posix()!a} {path.lstat().st_size}".encode("ascii"))
             digest.update(_read(path, _DIGESTED_BYTES) if os.access(path, os.R_OK) else b"")
     return digest.hexdigest()

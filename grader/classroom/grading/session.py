@@ -16,7 +16,7 @@ from nbgrader.api import Gradebook
 from grader.classroom.files import write_atomically
 from grader.classroom.folder import ClassFolder
 from grader.classroom.grading.autograded import autograded_notebook
-from grader.classroom.grading.changes import changed_marks, outdated_cells
+from grader.classroom.grading.changes import changed_marks
 from grader.classroom.grading.gradebook import Recorder, Standing
 from grader.classroom.grading.own_words import with_own_words
 from grader.classroom.grading.pending import Marking, Verdicts
@@ -98,8 +98,7 @@ class Session:
         result_file = self._folder.result_file(student, self._lesson)
         notebook = self._folder.autograded(student, self._lesson)
         previous = load_result(result_file)
-        outdated = outdated_cells(previous, result, self.handout) if previous else set()
-        standing = self._recorder.record(result, previous, outdated, submission.handed_in)
+        standing = self._recorder.record(result, previous, self.handout, submission.handed_in)
         save_result(result_file, result)
         write_atomically(notebook, autograded_notebook(self.handout, result))
         copy_receipts(self._folder.submitted(student, self._lesson), notebook.parent)

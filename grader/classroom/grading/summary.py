@@ -20,7 +20,8 @@ def summary(lesson: str, graded: Sequence[Graded]) -> str:
     if others := {cell for entry in done for cell in entry.unmarked - entry.result.written.keys()}:
         lines.append(f"These tests wait for your marks in the formgrader: {', '.join(sorted(others))}.")
     lines += _list("The same code now gets another mark, from a newer check, test or seed", graded, _changes)
-    lines += _list("Marks that you gave to an earlier answer or out of other points still count", graded, _outdated)
+    lines += _list("Your marks are set aside, since the answer or its points changed", graded, _outdated)
+    lines += _list("Late penalties", graded, _penalty)
     lines += _list("Marked, but worth a look", done, lambda entry: entry.result.flags)
     if review := [entry for entry in graded if entry.result.reason and entry.awaits_marks]:
         lines.append(f"Needs review, and has no mark: {len(review)}. Mend the files in submitted/, and run this again.")
@@ -45,6 +46,13 @@ def _changes(entry: Graded) -> list[str]:
 
 def _outdated(entry: Graded) -> list[str]:
     return sorted(cell.removeprefix("check_") for cell in entry.standing.outdated)
+
+
+def _penalty(entry: Graded) -> list[str]:
+    standing = entry.standing
+    if standing.needs_time:
+        return [f"{standing.lateness}, so `grader export` will ask for it"]
+    return [f"{standing.late_penalty:g} off, {standing.lateness}"] if standing.late_penalty else []
 
 
 def _who(entry: Graded) -> str:

@@ -7,10 +7,12 @@ from nbgrader.api import Assignment, Gradebook, Student, SubmittedAssignment
 
 from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
-from grader.classroom.grading.gradebook import Recorder, grades_of, is_outdated
+from grader.classroom.grading.gradebook import Recorder, Standing, grades_of
 from grader.classroom.grading.receipts import files_digest
 from grader.classroom.grading.result import Result
+from grader.classroom.lms.due_dates import require_well_read
 from grader.classroom.lms.people import name_of
+from grader.classroom.lms.records import awaits_grading
 from grader.classroom.own.trusted import tests_digest, trusted_cells, unreleased_changes
 
 
@@ -18,6 +20,7 @@ from grader.classroom.own.trusted import tests_digest, trusted_cells, unreleased
 class Upkeep:
     changed: set[str] = field(default_factory=set)  # Students whose files are not the ones that were graded.
     withdrawn: set[str] = field(default_factory=set)  # Graded once, but gone from submitted/.
+    late: dict[str, Standing] = field(default_factory=dict)  # By student, for work that is late or may be.
     notes: list[str] = field(default_factory=list)
 
 
@@ -25,22 +28,38 @@ def bring_up_to_date(folder: ClassFolder, gradebook: Gradebook, lesson: str) -> 
     """Puts late penalties right, and stops at what only grading can mend. The caller holds the lock."""
     require_whole_gradebook(folder, gradebook, lesson)
     recorded = _submissions(gradebook, lesson)
-    withdrawn = {s for s in recorded.keys() - set(folder.students(lesson)) if folder.result_file(s, lesson).exists()}
+    gone = recorded.keys() - set(folder.students(lesson))
+    withdrawn = {s for s in gone if folder.result_file(s, lesson).exists()}
     if not any(folder.results(lesson)):
-        return Upkeep(withdrawn=withdrawn, notes=_withdrawn_note(gradebook, lesson, withdrawn))
+        return Upkeep(withdrawn=withdrawn)
     recorder, tests = Recorder(folder, gradebook, lesson), tests_digest(trusted_cells(folder, gradebook, lesson))
     changed, graded = set(), set()
     for result in folder.results(lesson):
-        student = str(result.student)
-        if result.files_digest and result.files_digest != files_digest(folder.submitted(student, lesson)):
-            changed.add(student)
+        if _has_changed(folder, result):
+            changed.add(str(result.student))
         else:
             _require_same_terms(result, recorder.max_scores, tests)
-            graded.add(student)
-    for student in [s for s in graded if recorded[s].total_seconds_late or recorded[s].late_submission_penalty]:
-        recorder.standing(student)
-    notes = [*_outdated_note(gradebook, lesson, graded), *_withdrawn_note(gradebook, lesson, withdrawn)]
-    return Upkeep(changed, withdrawn, notes + unreleased_changes(folder, gradebook, lesson))
+            graded.add(str(result.student))
+    _require_marks_in_range(gradebook, lesson, graded)
+    policy = recorder.late_policy
+    if policy.due and any(map(policy.is_on, graded)):
+        require_well_read(folder, lesson, policy.due)
+    late = [s for s in graded if policy.may_be_late(recorded[s]) or recorded[s].late_submission_penalty]
+    standings = {student: recorder.standing(student) for student in late}
+    return Upkeep(changed, withdrawn, standings, unreleased_changes(folder, gradebook, lesson))
+
+
+def changed_since_grading(folder: ClassFolder, lesson: str) -> set[str]:
+    """The students whose files in submitted/ have not been graded as they stand."""
+    current = {result.student for result in folder.results(lesson) if not _has_changed(folder, result)}
+    return {student for student in folder.students(lesson) if student not in current}
+
+
+def _has_changed(folder: ClassFolder, result: Result) -> bool:
+    student, lesson = str(result.student), str(result.lesson)
+    if not result.files_digest:  # Format 1.
+        return awaits_grading(folder, student, lesson)
+    return result.files_digest != files_digest(folder.submitted(student, lesson))
 
 
 def require_whole_gradebook(folder: ClassFolder, gradebook: Gradebook, lesson: str) -> None:
@@ -74,19 +93,13 @@ def _submissions(gradebook: Gradebook, lesson: str) -> dict[str, SubmittedAssign
     return {submission.student_id: submission for submission in query}
 
 
-def _outdated_note(gradebook: Gradebook, lesson: str, graded: set[str]) -> list[str]:
+def _require_marks_in_range(gradebook: Gradebook, lesson: str, graded: set[str]) -> None:
     rows = [row for row in grades_of(gradebook, lesson) if row.student in graded]
-    mend = "Give them again, in marking.ipynb or the formgrader"
-    if above := {row.student for row in rows if (row.manual_score or 0) > row.most}:
-        raise CourseError(f"{lesson}: marks given by hand are above their maximum: {_named(gradebook, above)}. {mend}.")
-    if outdated := {row.student for row in rows if is_outdated(row, row.most)}:
-        cause = "marks that you gave to an earlier answer, or out of other points, still count"
-        return [f"{lesson}: {cause}: {_named(gradebook, outdated)}. {mend}."]
-    return []
-
-
-def _withdrawn_note(gradebook: Gradebook, lesson: str, withdrawn: set[str]) -> list[str]:
-    return [f"{lesson}: no longer in submitted/, so no mark: {_named(gradebook, withdrawn)}."] if withdrawn else []
+    if wrong := {row.student for row in rows if not 0 <= (row.manual_score or 0) <= row.most}:
+        raise CourseError(
+            f"{lesson}: marks given by hand are below 0 or above their maximum: {_named(gradebook, wrong)}. "
+            "Give them again, in marking.ipynb or the formgrader."
+        )
 
 
 def _named(gradebook: Gradebook, students: set[str]) -> str:

@@ -1,9 +1,11 @@
 """The command line of `grader collect`, `export`, `return` and `gradescope`. Each imports its work when it runs."""
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
+from course.errors import CourseError
 from grader.classroom.lms.file_names import printable
 
 SYSTEMS = ("canvas", "moodle", "blackboard", "brightspace", "exchange", "folder")
@@ -20,7 +22,7 @@ def _add_collect(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("lesson", metavar="LESSON")
     parser.add_argument("source", metavar="ZIP_OR_DIR", type=Path, nargs="?", help="default: nbgrader's exchange")
     parser.add_argument("--system", choices=SYSTEMS, help="what made the download (default: told from its names)")
-    parser.add_argument("--timezone", metavar="ZONE", help="of the download's times (default: this computer's)")
+    parser.add_argument("--timezone", metavar="ZONE", help="of its times (default: the due date's, or this computer's)")
     parser.add_argument(
         "--worksheet",
         metavar="CSV",
@@ -28,6 +30,12 @@ def _add_collect(parser: argparse.ArgumentParser) -> None:
         help="Moodle's grading worksheet, for email addresses, times and teams; or Canvas's grade file, for names",
     )
     parser.add_argument("--groups", metavar="CSV", type=Path, help="who is in which team, such as Canvas's group set")
+    parser.add_argument("--anyway", action="store_true", help="take work that looks like another lesson's or account's")
+    mend = parser.add_argument_group("with no download").add_mutually_exclusive_group()
+    mend.add_argument("--undo", action="store_true", help="take back the last collection that changed anything")
+    mend.add_argument(
+        "--time", metavar="STUDENT=TIME", action="append", help="when STUDENT handed in, with its zone; repeat it"
+    )
     parser.set_defaults(run=_collect)
 
 
@@ -44,7 +52,9 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="give STUDENT the row with this ID; repeat it for a team",
     )
-    group.add_argument("--scale", action="store_true", help="scale marks to the maximum that the file states")
+    group.add_argument("--out-of", metavar="N", type=_points, help="the column's maximum (default: as the file says)")
+    group.add_argument("--scale", action="store_true", help="stop unless the column's maximum is known")
+    group.add_argument("--replace", action="store_true", help="write over grades that `grader` did not write")
     group.add_argument("--decimal", choices=("point", "comma"), help="default: as the file's own numbers")
     group.add_argument("--encoding", help="such as cp1250 (default: UTF-8, or as the file is marked)")
     parser.set_defaults(run=_export)
@@ -63,20 +73,26 @@ def _add_gradescope(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=_gradescope)
 
 
+def _points(text: str) -> float:
+    if not re.fullmatch(r"\d+(\.\d+)?", text) or not float(text):
+        raise argparse.ArgumentTypeError(f"give a number above 0, not {text!r}")
+    return float(text)
+
+
 def _collect(args: argparse.Namespace) -> int:
     from grader.classroom.folder import ClassFolder
-    from grader.classroom.lms.collecting.collect import collect
+    from grader.classroom.lms.collecting.collect import Options, collect
+    from grader.classroom.lms.collecting.corrections import give_times, undo
 
     folder = ClassFolder.find()
-    outcome = collect(
-        folder,
-        folder.resolve(args.lesson),
-        args.source,
-        system=args.system,
-        timezone=args.timezone,
-        worksheet=args.worksheet,
-        groups=args.groups,
-    )
+    lesson = folder.resolve(args.lesson)
+    options = Options(args.system, args.timezone, args.worksheet, args.groups, args.anyway)
+    if args.undo or args.time:
+        if args.source or options != Options():
+            raise CourseError("--undo and --time change what was collected before. Give them with the lesson alone.")
+        print(undo(folder, lesson) if args.undo else give_times(folder, lesson, args.time))
+        return 0
+    outcome = collect(folder, lesson, args.source, options)
     print(outcome.summary())
     return 1 if outcome.refused else 0
 
@@ -86,16 +102,22 @@ def _export(args: argparse.Namespace) -> int:
     from grader.classroom.lms.exporting.export import export
     from grader.classroom.lms.exporting.fill import Options
 
-    options = Options(args.column, tuple(args.match), args.scale, args.decimal, args.encoding)
+    def show(lines: list[str]) -> None:
+        print("\n".join(map(printable, lines)), file=sys.stderr, flush=True)
+
+    def write(content: bytes) -> None:
+        if args.output:
+            _save(args.output, content, keep=args.template)
+            show([f"Wrote {args.output}."])
+        else:
+            sys.stdout.buffer.write(content)
+            sys.stdout.buffer.flush()
+
+    options = Options(
+        args.column, tuple(args.match), args.scale, args.out_of, args.replace, args.decimal, args.encoding
+    )
     folder = ClassFolder.find()
-    content, notes = export(folder, args.lesson and folder.resolve(args.lesson), args.template, options)
-    if args.output:
-        _save(args.output, content, keep=args.template)
-    else:
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
-    for note in notes:
-        print(printable(note), file=sys.stderr)
+    export(folder, args.lesson and folder.resolve(args.lesson), args.template, options, show, write)
     return 0
 
 
@@ -118,7 +140,6 @@ def _gradescope(args: argparse.Namespace) -> int:
 
 
 def _save(path: Path, content: str | bytes, keep: Path | None = None) -> None:
-    from course.errors import CourseError
     from grader.classroom.files import write_output
 
     if keep and path.exists() and path.samefile(keep):

@@ -1,86 +1,74 @@
-"""`grader collect`: from a download, or nbgrader's exchange, into submitted/."""
+"""`grader collect`: what a download, or nbgrader's exchange, adds to the record of a lesson."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta, tzinfo
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
-from grader.classroom.lms.collecting.attempts import Attempt, Change, Shelf
 from grader.classroom.lms.collecting.download import open_download
 from grader.classroom.lms.collecting.names import READERS, Claim, detect
-from grader.classroom.lms.collecting.students import Register, Sender, find_senders
+from grader.classroom.lms.collecting.outcome import Outcome
+from grader.classroom.lms.collecting.placing import Placement
+from grader.classroom.lms.collecting.staging import Staged, stage
+from grader.classroom.lms.collecting.students import look_up
+from grader.classroom.lms.collecting.wrong_lesson import other_assignment
+from grader.classroom.lms.due_dates import due_date
 from grader.classroom.lms.file_names import printable
-from grader.classroom.lms.grade_files.template import Template, read_template
-from grader.classroom.lms.records import ANONYMOUS
-from grader.classroom.lms.times import find_zone, read_time, timestamp
+from grader.classroom.lms.grade_files.roster import Person, Roster
+from grader.classroom.lms.grade_files.template import read_template
+from grader.classroom.lms.people import names_agree
+from grader.classroom.lms.records import Collection, Ledger, Upload, load_ledger
+from grader.classroom.lms.times import find_zone, read_time
 from grader.classroom.submissions.archives import File
 
-_SOURCES = {"exchange": "nbgrader's exchange", "folder": "a plain folder"}
+_WORK = (".ipynb", ".zip", ".py", ".html")  # Which of several files is likeliest to be the work.
 
 
-@dataclass
-class Outcome:
-    lesson: str
-    system: str
-    changes: dict[str, Change] = field(default_factory=dict)
-    unclaimed: list[str] = field(default_factory=list)
-    refused: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def summary(self) -> str:
-        counts = Counter(self.changes.values())
-        source = _SOURCES.get(self.system, self.system.title())
-        lines = [
-            f"Collected {self.lesson} from {source}: {counts['new']} new, {counts['updated']} updated, "
-            f"{counts['unchanged'] + counts['earlier']} unchanged.",
-            *self.notes,
-        ]
-        if self.unclaimed:
-            lines.append(f"These fit nobody. To have one graded, copy it into submitted/STUDENT/{self.lesson}/:")
-            lines += [f"  {name}" for name in self.unclaimed]
-        if self.refused:
-            lines += ["These were refused, and their students' other files collected:"]
-            lines += [f"  {line}" for line in self.refused]
-        return "\n".join([*map(printable, lines), f"Next: grader grade {self.lesson}"])
+@dataclass(frozen=True)
+class Options:
+    system: str | None = None
+    timezone: str | None = None
+    worksheet: Path | None = None
+    groups: Path | None = None
+    anyway: bool = False
 
 
-def collect(
-    folder: ClassFolder,
-    lesson: str,
-    source: Path | None,
-    *,
-    system: str | None = None,
-    timezone: str | None = None,
-    worksheet: Path | None = None,
-    groups: Path | None = None,
-) -> Outcome:
-    zone = find_zone(timezone)
-    if source is None:
-        source, system = _exchange_inbox(folder), "exchange"
+def collect(folder: ClassFolder, lesson: str, source: Path | None, options: Options) -> Outcome:
+    find_zone(options.timezone)
+    system = options.system if source else "exchange"
+    source = source or _exchange_inbox(folder)
     _check_apart(folder, lesson, source)
-    lists = _class_lists(worksheet, groups)
     with open_download(source, lambda parts: system != "exchange" or f"+{lesson}+" in parts[0]) as files:
         outcome = Outcome(lesson, system or detect(files, lesson))
         claims = READERS[outcome.system](files, lesson)
         outcome.unclaimed = _unclaimed(files, claims, outcome.system)
         if not claims:
             raise _nothing_found(source, outcome)
-        senders = find_senders(outcome.system, claims, lists)
-        strangers = _not_listed(senders, lists)
-        _take_times(senders, outcome)
-        with folder.lock(), folder.gradebook() as gradebook:
-            due = next((item.duedate for item in gradebook.assignments if item.name == lesson), None)
-            register = Register(folder, lesson, gradebook, outcome.system)
-            register.enrol(senders)
-            for sender in senders:
-                attempts = _attempts(outcome.system, sender.claims, zone, due)
-                _shelve(Shelf(folder, sender, lesson), sender.student, attempts, outcome)
-    outcome.notes += register.notes + _notes_on_people(senders, strangers) + _notes_on_time(senders, due, timezone)
-    if outcome.system == "exchange" and source.is_dir():
-        outcome.notes += _notes_on_owners(source, senders)
+        if outcome.system == "exchange" and source.is_dir() and not options.anyway:
+            claims = _from_their_own_accounts(source, claims, outcome)
+        senders = _by_sender(claims)
+        collection = Collection(source.name, timezone=options.timezone or "")
+        _add_lists(collection, senders, options, outcome)
+        attempts = [attempt for own in senders.values() for attempt in _attempts(own)]
+        with folder.lock(), folder.gradebook() as gradebook, _staging(folder) as incoming:
+            staged = [stage(attempt, incoming / str(number)) for number, attempt in enumerate(attempts)]
+            if not options.anyway and (other := other_assignment(folder, lesson, [each.path for each in staged])):
+                raise CourseError(
+                    f"Nothing was collected: {source} holds work on {other}, not on {lesson}. "
+                    f"Run `grader collect {other}` on it. If it really was handed in for {lesson}, add --anyway."
+                )
+            due, ledger = due_date(gradebook, lesson), load_ledger(folder, lesson)
+            uploads = [_upload(outcome.system, *pair, due) for pair in zip(attempts, staged, strict=True)]
+            _add_what_is_new(ledger, replace(collection, uploads=uploads))
+            placement = Placement(folder, gradebook, lesson, ledger)
+            placement.settle({upload.attempt: each.path for upload, each in zip(uploads, staged, strict=True)})
+    outcome.refused += [line for each in staged for line in each.refused]
+    outcome.describe(placement, ledger, uploads)
     return outcome
 
 
@@ -123,113 +111,14 @@ def _nothing_found(source: Path, outcome: Outcome) -> CourseError:
     )
 
 
-def _class_lists(worksheet: Path | None, groups: Path | None) -> list[Template]:
-    lists = [read_template(path) for path in (groups, worksheet) if path]
-    if groups and not any(person.group for person in lists[0].rows):
-        raise CourseError(f"{groups} puts nobody in a group. It needs a column headed Group, Team or group_name.")
-    return lists
-
-
-def _not_listed(senders: Sequence[Sender], lists: Sequence[Template]) -> list[Sender]:
-    strangers = [sender for sender in senders if lists and not (sender.row or sender.teammates)]
-    if len(strangers) == len(senders):
-        raise CourseError(
-            f"Nobody in this download is in {' or '.join(str(each.path) for each in lists)}. Give --worksheet this "
-            "assignment's Moodle worksheet or the class's Canvas grade file, and --groups this assignment's groups."
-        )
-    return strangers
-
-
-def _take_times(senders: Sequence[Sender], outcome: Outcome) -> None:
-    """Moodle's download has no times, but its worksheet has."""
-    unread = {}
-    for sender in senders:
-        rows = [sender.row] if sender.row else sender.teammates
-        if written := next((row.submitted for row in rows if row.submitted.strip("-")), None):
-            try:
-                time = read_time(written)
-                sender.claims = [replace(claim, local_time=time) for claim in sender.claims]
-            except ValueError as cause:
-                unread[sender.name or sender.key] = f"{written!r} was not read: {cause}"
-    if unread:
-        example = next(iter(unread.values()))
-        outcome.notes.append(f"The worksheet's time {example}. No late penalty applies to: {', '.join(unread)}.")
-
-
-def _attempts(system: str, claims: list[Claim], zone: tzinfo | None, due: datetime | None) -> list[Attempt]:
-    """Oldest first. Attempts that cannot be put in order stay together, so that grading asks a person."""
-    groups = defaultdict(list)
-    ordered = all(claim.order is not None for claim in claims)
-    for claim in claims:
-        groups[claim.attempt if ordered else ""].append(claim)
-    attempts = [Attempt(system, group, _timestamp(group, zone, due)) for group in groups.values()]
-    return sorted(attempts, key=lambda attempt: attempt.order or 0)
-
-
-def _timestamp(claims: list[Claim], zone: tzinfo | None, due: datetime | None) -> str:
-    if times := [claim.local_time for claim in claims if claim.local_time]:
-        return timestamp(max(times), zone)
-    if due and any(claim.late for claim in claims):
-        return timestamp(due + timedelta(seconds=1), UTC)
-    return next((claim.timestamp for claim in claims if claim.timestamp), "")
-
-
-def _shelve(shelf: Shelf, student: str, attempts: list[Attempt], outcome: Outcome) -> None:
-    try:
-        for attempt in attempts:
-            outcome.changes[student] = shelf.add(attempt, latest=attempt is attempts[-1])
-    except OSError as error:
-        raise CourseError(f"{student}'s work cannot be stored: {error}. Mend that, and run this again.") from error
-    outcome.refused += shelf.refused
-    if outcome.system == "canvas" and len(attempts) > 1 and outcome.changes[student] in ("new", "updated"):
-        later = ", ".join(claim.path[0] for claim in attempts[-1].claims)
-        outcome.notes.append(f"{student} uploaded a file again, and the later one counts: {later}.")
-    if outcome.changes[student] == "earlier":
-        outcome.notes.append(f"{student}: submitted/ has a later attempt, which stays. This one is in {shelf.kept}.")
-    elif shelf.kept.is_dir() and not any(claim.path[-1].endswith((".ipynb", ".zip")) for claim in attempts[-1].claims):
-        outcome.notes.append(f"{student}: the latest attempt has no notebook. Earlier ones are in {shelf.kept}.")
-
-
-def _notes_on_people(senders: Sequence[Sender], strangers: Sequence[Sender]) -> list[str]:
-    notes = []
-    if teams := [sender for sender in senders if sender.teammates]:
-        members = sum(len(team.teammates) for team in teams)
-        notes.append(
-            f"Teams: {len(teams)}, with {members} members. Each is marked once, and every member gets its mark."
-        )
-    if strangers:
-        notes.append(f"In no row or group of the list that you gave: {', '.join(one.label for one in strangers)}.")
-    if any(sender.key.startswith(ANONYMOUS) for sender in senders):
-        notes.append("Canvas is hiding names. Grade and mark now, and before exporting collect a download with names.")
-    return notes
-
-
-def _notes_on_time(senders: Sequence[Sender], due: datetime | None, timezone: str | None) -> list[str]:
-    notes = []
-    if late := [one.student for one in senders if any(claim.late for claim in one.claims if not claim.attempt)]:
-        effect = "Each is recorded as one second late" if due else "The lesson has no due date here, so no penalty"
-        notes.append(f"Canvas marks these as late, without a time: {', '.join(sorted(late))}. {effect}.")
-    if not timezone and any(claim.local_time for one in senders for claim in one.claims):
-        notes.append(f"Times were read in this computer's zone, {datetime.now().astimezone():%Z}. See --timezone.")
-    untimed = [
-        one.student
-        for one in senders
-        if not any(claim.local_time or claim.timestamp or claim.late for claim in one.claims)
-    ]
-    if due and untimed and not late:
-        who = "this work" if len(untimed) == len(senders) else ", ".join(untimed)
-        notes.append(f"The download gives no time for {who}, so no late penalty applies. For Moodle, see --worksheet.")
-    return notes
-
-
-def _notes_on_owners(inbox: Path, senders: Sequence[Sender]) -> list[str]:
-    """Anyone can write to the exchange under any name, so compare names with owners, as nbgrader does."""
-    doubtful = [
-        sender.student
-        for sender in senders
-        if any(_owner(inbox / claim.file.parts[0]) not in (claim.key, "") for claim in sender.claims)
-    ]
-    return [f"Handed in from an account of another name: {', '.join(doubtful)}."] if doubtful else []
+def _from_their_own_accounts(inbox: Path, claims: list[Claim], outcome: Outcome) -> list[Claim]:
+    """Anyone can write to the exchange under any name. Where no owner is a student, as in a container, none tells."""
+    owners = {claim.attempt: _owner(inbox / claim.file.parts[0]) for claim in claims}
+    if not any(owners[claim.attempt] == claim.key for claim in claims):
+        return claims
+    forged = {claim.attempt for claim in claims if owners[claim.attempt] != claim.key}
+    outcome.refused += [f"{name} came from the account {owners[name]}. --anyway takes it." for name in sorted(forged)]
+    return [claim for claim in claims if claim.attempt not in forged]
 
 
 def _owner(path: Path) -> str:
@@ -237,3 +126,108 @@ def _owner(path: Path) -> str:
         return path.owner()
     except (KeyError, OSError, NotImplementedError):
         return ""
+
+
+def _by_sender(claims: Sequence[Claim]) -> dict[tuple[str, str], list[Claim]]:
+    """By identifier and name."""
+    by_key = defaultdict(list)
+    for claim in claims:
+        by_key[claim.key].append(claim)
+    senders = {(key, next((one.name for one in own if one.name), "")): own for key, own in by_key.items()}
+    for (key, name), own in senders.items():
+        if other := next((claim for claim in own if not names_agree(claim.name, name)), None):
+            raise CourseError(
+                f"Nothing was collected: {name!r} and {other.name!r} both have the number {key}. "
+                "Collect one assignment's download at a time. For files that no LMS named, add --system folder."
+            )
+    return senders
+
+
+def _add_lists(
+    collection: Collection, senders: dict[tuple[str, str], list[Claim]], options: Options, outcome: Outcome
+) -> None:
+    """Moodle's download has no times, but its worksheet has. They go into the claims."""
+    times: dict[Person, str] = {}
+    if options.groups:
+        collection.groups = [person for person, _ in read_template(options.groups).people()]
+        if not any(person.group for person in collection.groups):
+            raise CourseError(
+                f"{options.groups} puts nobody in a group. It needs a column headed Group, Team or group_name."
+            )
+    if options.worksheet:
+        template = read_template(options.worksheet)
+        times = {person: row[template.layout.submitted].strip("-") for person, row in template.people()}
+        collection.worksheet = list(times)
+    rosters = [Roster(collection.groups), Roster(collection.worksheet)]
+    rows = {sender: look_up(outcome.system, *sender, rosters) for sender in senders}
+    if (lists := [str(path) for path in (options.groups, options.worksheet) if path]) and not any(
+        map(any, rows.values())
+    ):
+        raise CourseError(
+            f"Nobody in this download is in {' or '.join(lists)}. Give --worksheet this "
+            "assignment's Moodle worksheet or the class's Canvas grade file, and --groups this assignment's groups."
+        )
+    by_key = {person.key: text for person, text in times.items()}
+    unread = {}
+    for sender, (row, teammates) in rows.items():
+        if text := next(filter(None, (by_key.get(one.key) for one in ([row] if row else teammates))), None):
+            try:
+                senders[sender] = [replace(claim, local_time=read_time(text)) for claim in senders[sender]]
+            except ValueError as cause:
+                unread[sender[1] or sender[0]] = f"{text!r} was not read: {cause}"
+    if unread:
+        outcome.notes.append(
+            f"The worksheet's time {next(iter(unread.values()))}. These have no time: {', '.join(unread)}. "
+            "Give the worksheet as Moodle wrote it, and not as a spreadsheet saved it."
+        )
+
+
+def _attempts(claims: list[Claim]) -> list[list[Claim]]:
+    """Oldest first. Attempts that cannot be put in order stay together, so that grading asks a person."""
+    attempts = defaultdict(list)
+    ordered = all(claim.order is not None for claim in claims)
+    for claim in claims:
+        attempts[claim.attempt if ordered else ""].append(claim)
+    return sorted(attempts.values(), key=lambda attempt: max(claim.order or 0 for claim in attempt))
+
+
+@contextmanager
+def _staging(folder: ClassFolder) -> Iterator[Path]:
+    incoming = folder.state / "incoming"
+    shutil.rmtree(incoming, ignore_errors=True)  # What a killed run left.
+    try:
+        yield incoming
+    finally:
+        shutil.rmtree(incoming, ignore_errors=True)
+
+
+def _upload(system: str, claims: Sequence[Claim], staged: Staged, due: datetime | None) -> Upload:
+    work = max(claims, key=lambda one: (bool(one.upload), [one.path[0].lower().endswith(end) for end in _WORK]))
+    is_late = any(claim.late for claim in claims)
+    has_order = all(claim.order is not None for claim in claims)
+    return Upload(
+        *(system, work.key, staged.digest, next((claim.name for claim in claims if claim.name), ""), work.login),
+        order=max(claim.order or 0 for claim in claims) if has_order else None,
+        modified=max(claim.file.modified for claim in claims),
+        local_time=max(
+            (claim.local_time.isoformat() for claim in claims if claim.local_time and has_order), default=""
+        ),
+        timestamp=next((claim.timestamp for claim in claims if claim.timestamp), ""),
+        late=is_late,
+        due=due.isoformat() if due and is_late else "",
+        file_name=work.upload,
+    )
+
+
+def _add_what_is_new(ledger: Ledger, collection: Collection) -> None:
+    """A run that brings nothing new leaves no trace, so that --undo takes back the last one that did."""
+    known, (groups, worksheet) = set(ledger.uploads), ledger.rosters()
+    new = Collection(
+        collection.source,
+        [upload for upload in collection.uploads if upload not in known],
+        collection.groups if groups.is_changed_by(collection.groups) else [],
+        collection.worksheet if worksheet.is_changed_by(collection.worksheet) else [],
+        collection.timezone if collection.timezone != ledger.timezone else "",
+    )
+    if new != Collection(collection.source):
+        ledger.collections.append(new)

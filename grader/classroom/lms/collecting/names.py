@@ -28,6 +28,7 @@ class Claim:
     timestamp: str = ""  # Already in nbgrader's form.
     late: bool = False
     upload: str = ""  # The name under which the system takes feedback back.
+    login: str = ""  # The student number or username that some Brightspace sites put beside the name.
 
 
 Reader = Callable[[Sequence[File], str], list[Claim]]
@@ -43,7 +44,8 @@ _BLACKBOARD = re.compile(
     r"(?P<head>.+_.+?)_(?:attempt|[^\W\d_]+)_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|(?P<receipt>\.txt))"
 )
 _BRIGHTSPACE = re.compile(
-    r"(?P<key>\d+)-\d+ - (?P<name>.+?) ?- (?P<time>(?:(?! - ).)*\d{4}(?:(?! - ).)*)(?: - (?P<file>.+))?"
+    r"(?P<key>\d+)-\d+ - (?P<name>.+?) ?- "
+    r"(?P<time>(?:(?!- ).)*(?<![A-Za-z\d])20\d\d(?!\d)(?:(?! - ).)*)(?: - (?P<file>.+))?"
 )
 _EXCHANGE = re.compile(r"(?P<key>.+)\+(?P<lesson>[^+]+)\+(?P<time>\d{4}-\d\d-\d\d[ T][\d:.]+ ?\+?[^+]*)(?:\+[^+]+)?")
 _PATTERNS = {
@@ -55,7 +57,9 @@ _PATTERNS = {
 }
 _LESSON_NAME = re.compile(r"\d\d_[a-z][a-z_]*")
 _COPY_MARK = re.compile(r"( ?\(\d+\)| copy|-Copy\d+)+$")
-_UPLOADED_AGAIN = re.compile(r"(?:-\d+|(?:[ _+]|%20)?\(\d+\)|[ _]copy(?: \d+)?|-copy\d+)+(?=\.\w+$)")
+_UPLOADED_AGAIN = re.compile(
+    r"(?:-[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|-\d+|(?:[ _+]|%20)?\(\d+\)|[ _]copy(?: \d+)?|-copy\d+)+(?=\.|$)"
+)
 _CLOCK = re.compile(r"(?<= )(\d\d?)(?:[_.h-]| h | )?(\d\d)(?=(?:\s?[ap]\.? ?m\.?)?$)", re.IGNORECASE)
 _WRAPPERS = {"submissions", "submitted", "download", "downloads"}
 
@@ -102,7 +106,7 @@ def _matches(pattern: re.Pattern[str], files: Sequence[File]) -> list[_Fit]:
 
 
 def _canvas(files: Sequence[File], lesson: str) -> list[Claim]:
-    """Canvas numbers uploads in order. It adds -1 to a name that was used before, and a browser adds (1)."""
+    """Canvas numbers uploads in order. It adds -1 or a UUID to a name that was used before, and a browser adds (1)."""
     claims = [
         Claim(
             file,
@@ -179,11 +183,21 @@ def _common_title(heads: list[str], lesson: str) -> str:
 def _brightspace(files: Sequence[File], lesson: str) -> list[Claim]:
     claims = []
     for file, match, path in _matches(_BRIGHTSPACE, files):
-        claim = Claim(file, match["key"], path, match["name"], match["time"], upload=match[0][: match.end("time")])
+        name, login = _name_and_login(match["name"])
+        claim = Claim(file, match["key"], path, name, match["time"], upload=match[0][: match.end("time")], login=login)
         with suppress(ValueError):
             claim = _timed(claim, read_time(_CLOCK.sub(r"\1:\2", match["time"])))  # A file's name cannot hold a colon.
         claims.append(claim)
     return claims
+
+
+def _name_and_login(text: str) -> tuple[str, str]:
+    """From "N0000001 - Ann Roe", "Ann Roe - aroe" or "Ann Roe"."""
+    parts = text.split(" - ")
+    words = [part for part in parts if " " not in part]
+    login = next((word for word in words if re.search(r"[\d@]", word)), words[0] if len(words) == 1 else "")
+    name = " - ".join(part for part in parts if part != login)
+    return (name, login) if name else (text, "")
 
 
 def _timed(claim: Claim, time: datetime) -> Claim:

@@ -3,14 +3,18 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
 from grader.classroom.lms.exporting.fill import Options, fill
-from grader.classroom.lms.exporting.marks import Mark, current_marks, spell, unfinished
+from grader.classroom.lms.exporting.history import History
+from grader.classroom.lms.exporting.marks import Mark, current_marks, spell
+from grader.classroom.lms.exporting.matching import Entry
+from grader.classroom.lms.grade_files.roster import Roster
 from grader.classroom.lms.grade_files.template import Template, read_template
 from grader.classroom.lms.people import is_garbled, name_of, rename
 
@@ -21,28 +25,46 @@ _HEADINGS = (
 )
 
 
-def export(folder: ClassFolder, lesson: str | None, template: Path | None, options: Options) -> tuple[bytes, list[str]]:
-    """The file, and what the instructor should know about it."""
+def export(
+    folder: ClassFolder,
+    lesson: str | None,
+    template: Path | None,
+    options: Options,
+    show: Callable[[list[str]], None],
+    write: Callable[[bytes], None],
+) -> None:
+    """Shows what will change, and then writes the file."""
     if not template and options != Options():
-        raise CourseError("--column, --match, --scale, --decimal and --encoding need --template.")
+        raise CourseError("That option is for filling in your LMS's grade file, and needs --template.")
     lessons, notes = _lessons_with_work(folder, lesson)
     if not template:
-        return _plain_csv(lessons), notes
-    grade_file = read_template(template, options.encoding)
-    content, filling = fill(grade_file, lessons, options)
+        content = _plain_csv(lessons)
+        show([*map(_count, lessons.values()), *(line for lines in notes.values() for line in lines)])
+        write(content)
+        return
+    grade_file, histories = read_template(template, options.encoding), {name: History(folder, name) for name in lessons}
+    filled = fill(grade_file, lessons, options, histories)
+    show(filled.notes + [line for name in filled.lessons for line in notes[name]])
+    write(filled.content)
     with suppress(CourseError, OSError):  # A class folder that cannot be written to can still be exported.
-        _learn_names(folder, grade_file, [mark for marks in lessons.values() for mark in marks])
-    return content, notes + filling
+        for name in filled.lessons:
+            histories[name].save()
+        _learn_names(folder, grade_file, filled.entries, [mark for marks in lessons.values() for mark in marks])
 
 
-def _lessons_with_work(folder: ClassFolder, lesson: str | None) -> tuple[dict[str, list[Mark]], list[str]]:
-    lessons, notes = {}, []
+def _count(marks: list[Mark]) -> str:
+    handed_in = [one for mark in marks if mark.status != "not_submitted" for one in mark.of_each_member()]
+    ready = sum(mark.status == "graded" for mark in handed_in)
+    return f"{marks[0].lesson}: {ready} of the {len(handed_in)} who handed in have a mark."
+
+
+def _lessons_with_work(folder: ClassFolder, lesson: str | None) -> tuple[dict[str, list[Mark]], dict[str, list[str]]]:
+    lessons, notes = {}, {}
     with folder.lock(), folder.gradebook() as gradebook:
         graded = {assignment.name for assignment in gradebook.assignments if assignment.num_submissions}
         for name in [lesson] if lesson else folder.assignments():
             if name in graded or folder.students(name):
-                lessons[name], changes = current_marks(folder, gradebook, name)
-                notes += changes + unfinished(name, lessons[name])
+                lessons[name], notes[name] = current_marks(folder, gradebook, name)
     if not lessons:
         raise CourseError(
             f"Nobody has handed in {lesson or 'any lesson'}. Run `grader collect`, then `grader grade`, first."
@@ -50,15 +72,15 @@ def _lessons_with_work(folder: ClassFolder, lesson: str | None) -> tuple[dict[st
     return lessons, notes
 
 
-def _learn_names(folder: ClassFolder, template: Template, marks: list[Mark]) -> None:
+def _learn_names(folder: ClassFolder, template: Template, entries: list[Entry], marks: list[Mark]) -> None:
     """Canvas's download says "lovelaceada", and its grade file "Lovelace, Ada". Feedback should use the second."""
+    roster = Roster(entries)
     real = {
-        student: (mark.lms_name, person.name)
+        mark.student: (mark.lms_name, person.name)
         for mark in marks
-        if mark.system == template.system == "canvas" and mark.lms_name
-        for person in template.with_key(mark.key)
+        if mark.system == template.system == "canvas" and mark.lms_name and not mark.members
+        for person in roster.with_key("canvas", mark.key)
         if person.name and person.could_be(mark.lms_name) and not is_garbled(person.name)
-        for student in [mark.student, *(member.student for member in mark.members if member.key == mark.key)]
     }
     if real:
         with folder.lock(), folder.gradebook() as gradebook:
@@ -78,6 +100,7 @@ def _plain_csv(lessons: dict[str, list[Mark]]) -> bytes:
     writer.writerow(_HEADINGS)
     for marks in lessons.values():
         rows = [one for mark in marks if mark.status != "not_submitted" for one in mark.of_each_member()]
+        _require_one_each(rows)
         counted = passing | {mark.student for mark in rows}
         rows += [mark for mark in marks if mark.status == "not_submitted" and mark.student not in counted]
         writer.writerows(map(_row, sorted(rows, key=lambda mark: mark.student)))
@@ -85,18 +108,23 @@ def _plain_csv(lessons: dict[str, list[Mark]]) -> bytes:
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
 
 
+def _require_one_each(marks: list[Mark]) -> None:
+    counts = Counter(mark.student for mark in marks)
+    if twice := [mark for mark in marks if counts[mark.student] > 1]:
+        folders = sorted({mark.marked_as or mark.student for mark in twice if mark.student == twice[0].student})
+        raise CourseError(
+            f"Nothing was exported: {twice[0].label} has work on {twice[0].lesson} in {' and in '.join(folders)}. "
+            "Collect again with the right --groups, or take one of those out of submitted/."
+        )
+
+
 def _is_participant_number(mark: Mark) -> bool:
     return mark.system == "moodle" and mark.student.partition("-")[0] == mark.key
 
 
 def _row(mark: Mark) -> Iterable[str]:
-    graded = mark.status == "graded"
-    numbers = (
-        mark.score,
-        mark.max_score,
-        mark.raw_score,
-        *((mark.late_penalty, mark.unmarked) if graded else (None,) * 2),
-    )
+    penalty = mark.late_penalty if mark.status == "graded" else None
+    numbers = (mark.score, mark.max_score, mark.raw_score, penalty, mark.unmarked)
     return (
         *map(_as_text, (mark.student, mark.name, mark.email)),
         *(mark.lesson, mark.status),

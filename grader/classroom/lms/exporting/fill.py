@@ -1,17 +1,20 @@
-"""Writing marks into a system's own grade file."""
+"""Writing marks into a system's own grade file, on its scale, and over no grade but our own."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import chain
 
 from course.errors import CourseError
 from grader.classroom.lms.exporting import moodle
+from grader.classroom.lms.exporting.cells import decimal_marks, number, stated_maximum
 from grader.classroom.lms.exporting.columns import choose_columns
-from grader.classroom.lms.exporting.marks import Mark, some, spell
-from grader.classroom.lms.exporting.matching import Match, describe, match_rows
+from grader.classroom.lms.exporting.filler import ColumnFiller
+from grader.classroom.lms.exporting.history import History, column_name
+from grader.classroom.lms.exporting.marks import Mark, some
+from grader.classroom.lms.exporting.matching import Entry, Match, could_match, describe, match_rows, normal_id
 from grader.classroom.lms.grade_files.layouts import Column
-from grader.classroom.lms.grade_files.template import Person, Template
+from grader.classroom.lms.grade_files.template import Template
 
 _TEAM_MENDS = {
     "canvas": "If it is a team, collect again with --groups and the group set's CSV. ",
@@ -24,43 +27,107 @@ class Options:
     column: str | None = None
     matches: tuple[str, ...] = ()
     scale: bool = False
+    out_of: float | None = None
+    replace: bool = False
     decimal: str | None = None
     encoding: str | None = None
 
 
-def fill(template: Template, lessons: dict[str, list[Mark]], options: Options) -> tuple[bytes, list[str]]:
-    """The filled file, and what the instructor should know before uploading it."""
+@dataclass(frozen=True)
+class Filled:
+    content: bytes
+    notes: list[str]  # What changes, for the instructor to read before uploading it.
+    lessons: list[str]  # Those that have a column.
+    entries: list[Entry]
+
+
+@dataclass
+class _Survey:
+    """All that is kept of a grade file's rows."""
+
+    entries: list[Entry] = field(default_factory=list)  # Those that a mark may take, or that we have written to.
+    rows: int = 0
+    decimal_marks: set[str] = field(default_factory=set)
+    others_grades: defaultdict[int, set[str]] = field(default_factory=lambda: defaultdict(set))  # By column.
+    groups: dict[str, str] = field(default_factory=dict)  # Of Moodle's participants.
+
+
+def fill(
+    template: Template, lessons: dict[str, list[Mark]], options: Options, histories: Mapping[str, History]
+) -> Filled:
+    """The histories learn what is written."""
     chosen = _chosen_rows(options.matches, lessons)
-    columns = choose_columns(template, lessons, options.column)
+    columns = choose_columns(template, lessons, options.column, histories)
     notes = [f"{lesson} has no column in this file." for lesson in lessons if lesson not in columns]
-    separator = "," if (options.decimal or _decimal_mark(template)) == "comma" else "."
-    changes: dict[Person, dict[int, str]] = defaultdict(dict)
+    handed_in = {name: [mark for mark in lessons[name] if mark.status != "not_submitted"] for name in columns}
+    survey = _survey(template, columns, handed_in, chosen, histories)
+    separator = _separator(template, survey, options.decimal)
+    changes: dict[int, dict[int, str]] = defaultdict(dict)
     for lesson, column in columns.items():
-        marks = [mark for mark in lessons[lesson] if mark.status != "not_submitted"]
-        matches = match_rows(template, marks, chosen)
+        matches = match_rows(template, survey.entries, handed_in[lesson], chosen)
         unmatched = _notes_on_unmatched(template, [match for match in matches if not match.rows])
-        if not any(match.rows for match in matches):
+        if matches and not any(match.rows for match in matches):
             raise _nobody_fits(template, lesson, unmatched)
-        factor = _factor(column, marks[0].max_score, options.scale, notes)
-        notes += unmatched
-        written = []
-        for mark, person in ((match.mark, person) for match in matches for person in match.rows):
-            score = None if mark.score is None else round(mark.score * factor, 2)
-            if _should_write(mark, score, person, column, notes) and score is not None:
-                changes[person][column.index] = spell(score).replace(".", separator)
-                changes[person] |= _comments(template, mark, person)
-                written.append((mark, person, score))
-        notes.append(f"{lesson}: filled {len(written)} of {len(template.rows)} rows under {column.heading!r}.")
+        history, ours = histories[lesson], lessons[lesson][0].max_score
+        maximum = _maximum(column, ours, options, history, survey)
+        filler = ColumnFiller(template, column, history, maximum, separator, options.replace)
+        marks = {entry: match.mark for match in matches for entry in match.rows}
+        for entry in survey.entries:
+            changes[entry.line] |= filler.cells_for(entry, marks.get(entry))
+        notes += [*filler.summary(lesson, ours, survey.rows), *unmatched]
+        history.column, history.participants = column_name(column), history.participants | survey.groups
+    if template.system == "moodle":
+        if template.layout.comments is None and any(mark.comments for marks in handed_in.values() for mark in marks):
+            notes.append("The worksheet has no column for your comments. Turn on the assignment's Feedback comments.")
+        notes.append(moodle.UPLOAD_ORDER)
+    return Filled(template.sheet.edited(changes), notes, list(columns), survey.entries)
+
+
+def _survey(
+    template: Template,
+    columns: Mapping[str, Column],
+    marks: Mapping[str, Sequence[Mark]],
+    chosen: Mapping[str, Sequence[str]],
+    histories: Mapping[str, History],
+) -> _Survey:
+    layout, survey = template.layout, _Survey()
+    is_wanted = could_match(template, chain(*marks.values()), chain(*chosen.values()))
+    written_to = {row for lesson in columns for row in histories[lesson].rows()}
+    kept = [*(column.index for column in columns.values()), *filter(None, (layout.comments, layout.changeable))]
+    survey.decimal_marks = decimal_marks(one.maximum for one in layout.columns if one.maximum not in one.heading)
+    for person, row in template.people():
+        survey.rows += 1
+        survey.decimal_marks |= decimal_marks(row[column.index] for column in layout.columns)
+        identity = normal_id(person.identity)
+        if identity in written_to or is_wanted(person):
+            survey.entries.append(Entry(**asdict(person), line=row.line, cells={at: row[at] for at in kept}))
+        for lesson, column in columns.items():
+            if not histories[lesson].recognises(column, identity, number(row[column.index])):
+                survey.others_grades[column.index].add(row[column.index])
         if template.system == "moodle":
-            notes += moodle.import_warnings(template, written, _number(column.maximum))
-    return template.sheet.edited((person.row, values) for person, values in changes.items()), notes
+            survey.groups[person.key] = person.group
+    return survey
 
 
-def _comments(template: Template, mark: Mark, person: Person) -> dict[int, str]:
-    if (column := template.layout.comments) is None:
-        return {}
-    cell = moodle.comment_cell(template, mark, person.row[column])
-    return {} if cell == person.row[column] else {column: cell}
+def _separator(template: Template, survey: _Survey, wanted: str | None) -> str:
+    """As the file's own grades and maxima have it. Failing those, semicolons go with decimal commas."""
+    if wanted:
+        return "," if wanted == "comma" else "."
+    if len(survey.decimal_marks) > 1:
+        raise CourseError(f"{template.path} has both decimal points and commas. Choose with --decimal point or comma.")
+    return next(iter(survey.decimal_marks), "," if template.sheet.delimiter == ";" else ".")
+
+
+def _maximum(column: Column, ours: float, options: Options, history: History, survey: _Survey) -> float | None:
+    if options.out_of:
+        history.out_of[column_name(column)] = options.out_of
+        return options.out_of
+    if not column.maximum and column_name(column) in history.out_of:
+        return history.out_of[column_name(column)]
+    maximum = stated_maximum(column, ours, sorted(survey.others_grades[column.index]))
+    if options.scale and not maximum:
+        raise CourseError(f"The file states no maximum for {column.heading!r}. Give it, as in --out-of 100.")
+    return maximum
 
 
 def _notes_on_unmatched(template: Template, matches: Sequence[Match]) -> list[str]:
@@ -80,21 +147,9 @@ def _notes_on_unmatched(template: Template, matches: Sequence[Match]) -> list[st
             )
         elif not mark.is_anonymous:
             notes.append(f"{mark.label} has no row, so no mark was written. If one is theirs: {mend}")
-    if notes and not template.is_unicode:
+    if notes and not template.sheet.is_unicode:
         notes.append("The file is not UTF-8, so its names may be misread. Give its --encoding, such as cp1251.")
     return notes
-
-
-def _should_write(mark: Mark, score: float | None, person: Person, column: Column, notes: list[str]) -> bool:
-    who = f"{person.name} in {mark.label}" if person.group and person.name else mark.label
-    old = person.row[column.index]
-    if old.upper() in ("EX", "EXEMPT", "EXCUSED"):
-        notes.append(f"{who} is excused, and stays so.")
-        return False
-    if _number(old) not in (None, score):
-        now = "keeps that, having no mark here" if score is None else f"now has {spell(score)}"
-        notes.append(f"{who} had {old} in the file, and {now}.")
-    return True
 
 
 def _nobody_fits(template: Template, lesson: str, notes: list[str]) -> CourseError:
@@ -102,7 +157,7 @@ def _nobody_fits(template: Template, lesson: str, notes: list[str]) -> CourseErr
         "moodle": "Moodle numbers participants afresh for each assignment: download this assignment's worksheet",
         "brightspace": "Brightspace's downloads give only names: export again with First Name and Last Name ticked",
     }
-    if not template.rows:
+    if not any(template.people()):
         return CourseError(f"{template.path} has headings and no students. Export it again with the whole class.")
     mend = mends.get(template.system, "Check that it is this class's file")
     cause = f"No student of {lesson} has a row in {template.path}. {mend}, or use --match STUDENT=ID."
@@ -118,32 +173,3 @@ def _chosen_rows(matches: Sequence[str], lessons: dict[str, list[Mark]]) -> dict
             raise CourseError(f"--match {match} must be STUDENT=ID, where STUDENT is a folder's name in submitted/.")
         chosen[student].append(identifier)
     return dict(chosen)
-
-
-def _factor(column: Column, ours: float, scale: bool, notes: list[str]) -> float:
-    theirs = _number(column.maximum)
-    if scale and not (theirs and ours):
-        raise CourseError(f"The file states no maximum for {column.heading!r}. Export without --scale.")
-    if scale and theirs:
-        return theirs / ours
-    if theirs and theirs != ours:
-        notes.append(
-            f"Warning: {column.heading!r} is out of {spell(theirs)} and the lesson is out of {spell(ours)}. "
-            "Points were written as they are. Add --scale to convert them."
-        )
-    return 1
-
-
-def _number(text: str) -> float | None:
-    match = re.fullmatch(r"(\d{1,3}(?:[.,]\d{3})+(?=[.,]\d)|\d+)(?:[.,](\d+))?", text)
-    return float(f"{re.sub('[.,]', '', match[1])}.{match[2] or 0}") if match else None
-
-
-def _decimal_mark(template: Template) -> str:
-    """As the file's own grades and maxima have it. Failing those, semicolons go with decimal commas."""
-    numbers = [person.row[column.index] for column in template.layout.columns for person in template.rows]
-    numbers += [column.maximum for column in template.layout.columns if column.maximum not in column.heading]
-    marks = {match[1] for number in numbers if (match := re.fullmatch(r"[\d.,]*\d([.,])\d+", number))}
-    if len(marks) > 1:
-        raise CourseError(f"{template.path} has both decimal points and commas. Choose with --decimal point or comma.")
-    return "comma" if marks == {","} or (not marks and template.sheet.delimiter == ";") else "point"

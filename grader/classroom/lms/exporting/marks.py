@@ -1,19 +1,27 @@
-"""Each student's mark, from nbgrader's gradebook, so that marks given by hand and late penalties count."""
+"""The one rule for what leaves, by `export` or by `return`: a mark that is complete, and for the present work.
+
+Marks come from nbgrader's gradebook, so that those given by hand and late penalties count.
+"""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 from grader.classroom.folder import ClassFolder
-from grader.classroom.grading.upkeep import bring_up_to_date
+from grader.classroom.grading.gradebook import is_flagged_outdated
+from grader.classroom.grading.hand_marks import HandMarkTable
+from grader.classroom.grading.upkeep import bring_up_to_date, listed
+from grader.classroom.handout import Handout
+from grader.classroom.lms.due_dates import due_date
 from grader.classroom.lms.people import name_of
 from grader.classroom.lms.records import ANONYMOUS, Member, awaits_grading, load_record
 
 if TYPE_CHECKING:
     from nbgrader.api import Gradebook
 
-Status = Literal["graded", "needs_review", "not_graded", "not_submitted"]
+Status = Literal["graded", "needs_marking", "needs_time", "needs_review", "not_graded", "not_submitted"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,8 @@ class Mark:
     max_score: float
     raw_score: float | None = None  # None unless it is graded.
     late_penalty: float = 0
-    unmarked: int = 0  # Written answers that still wait for a person.
+    lateness: str = ""  # In words, or what is not known of it.
+    unmarked: int | None = None  # Written answers that still wait for a person.
     timestamp: datetime | None = None
     name: str = ""
     email: str = ""
@@ -32,7 +41,8 @@ class Mark:
     system: str = ""  # Where the work came from, and who the student is there.
     key: str = ""
     lms_name: str = ""
-    members: tuple[Member, ...] = ()  # Whose mark it is, if `student` is a team or was anonymous.
+    login: str = ""
+    members: tuple[Member, ...] = ()  # Whose mark it is, if `student` is a team.
     marked_as: str = ""  # For a member, that team.
     comments: tuple[tuple[str, str], ...] = ()  # What each comment is on, and its text.
 
@@ -49,7 +59,7 @@ class Mark:
         return self.system == "canvas" and self.key.startswith(ANONYMOUS)
 
     def of_each_member(self) -> list["Mark"]:
-        shared = replace(self, lms_user_id="", lms_name="", members=(), marked_as=self.student)
+        shared = replace(self, lms_user_id="", lms_name="", login="", members=(), marked_as=self.student)
         return [
             replace(shared, student=one.student, name=one.name, email=one.email, key=one.key, system=one.system)
             for one in self.members
@@ -61,38 +71,91 @@ def spell(number: float) -> str:
 
 
 def current_marks(folder: ClassFolder, gradebook: "Gradebook", lesson: str) -> tuple[list[Mark], list[str]]:
-    """A mark for everybody in the gradebook or in submitted/, and what changed since grading. Needs the lock."""
+    """A mark for everybody in the gradebook or in submitted/, and lines on what is held back or taken off.
+
+    The caller holds the lock.
+    """
     upkeep = bring_up_to_date(folder, gradebook, lesson)
     maximum = next((float(item.max_score) for item in gradebook.assignments if item.name == lesson), 0)
-    people = {student.id: student for student in gradebook.students}
     grades, handed_in = _grades(gradebook, lesson), set(folder.students(lesson))
-    comments = _comments(gradebook, lesson)
-    marks = []
+    people = _people(gradebook, {*handed_in, *grades})
+    comments, tied = _comments(folder, gradebook, lesson), HandMarkTable(gradebook.db).notebooks()
+    by_hand, marks = _marked_by_hand(gradebook, lesson), []
     for student in sorted({*people, *handed_in}):
-        details = _identity(folder, student, lesson, people.get(student))
-        status = _status(grades[student], student in handed_in)
-        if student in upkeep.withdrawn:
+        details, late = _identity(folder, student, lesson, people.get(student)), upkeep.late.get(student)
+        is_ours = folder.result_file(student, lesson).exists()
+        unmarked = [
+            grade for grade in grades[student] if _is_unmarked(grade, is_ours and grade.notebook_id not in tied)
+        ]
+        status: Status = "graded"
+        if student in upkeep.withdrawn or not (grades[student] or student in handed_in):
             status = "not_submitted"
-        elif student in upkeep.changed or awaits_grading(folder, student, lesson):
+        elif not grades[student] or student in upkeep.changed or awaits_grading(folder, student, lesson):
             status = "not_graded"
-        if status == "graded":
-            details |= _scores(grades[student]) | {"comments": tuple(comments[student])}
+        else:
+            written = sum(grade.cell_id in by_hand for grade in unmarked)
+            details |= {"unmarked": written, "timestamp": grades[student][0].timestamp}
+            details |= {"lateness": late.lateness} if late else {}
+            if unmarked:
+                status = "needs_marking" if written == len(unmarked) else "needs_review"
+            elif late and late.needs_time:
+                status = "needs_time"
+            else:
+                details |= _scores(grades[student]) | {"comments": tuple(comments[student])}
         marks.append(Mark(student, lesson, status, maximum, **details))
-    return marks, upkeep.notes
+    lines = _penalties(marks, due_date(gradebook, lesson)) + _held_back(lesson, marks, upkeep.withdrawn)
+    return marks, [*(f"{lesson}: {line}" if line[0] != " " else line for line in lines), *upkeep.notes]
 
 
-def unfinished(lesson: str, marks: list[Mark]) -> list[str]:
-    groups = {
-        f"no mark until you run `grader grade {lesson}`": [mark for mark in marks if mark.status == "not_graded"],
-        "no mark until reviewed": [mark for mark in marks if mark.status == "needs_review"],
-        "the written answer counts 0 until marked in marking.ipynb": [mark for mark in marks if mark.unmarked],
+def some(marks: Iterable[Mark]) -> str:
+    return listed([mark.label for mark in marks], most=10)
+
+
+def _penalties(marks: list[Mark], due: datetime | None) -> list[str]:
+    """Every one, however many."""
+    lines = [
+        f"  {mark.label}: {spell(mark.raw_score or 0)} becomes {spell(mark.score or 0)}"
+        + (f", {mark.lateness}" if mark.lateness else "")
+        for mark in marks
+        if mark.late_penalty
+    ]
+    against = f", for work after {due:%Y-%m-%d %H:%M:%S} UTC" if due else ""
+    return [f"late penalties{against}: {len(lines)}.", *lines] if lines else []
+
+
+def _held_back(lesson: str, marks: list[Mark], withdrawn: Collection[str]) -> list[str]:
+    members = {member.student for mark in marks for member in mark.members}
+    causes = {
+        "not_graded": f"no mark until you run `grader grade {lesson}`",
+        "needs_review": "no mark until reviewed",
+        "needs_marking": "no mark until the written answer is marked in marking.ipynb",
     }
-    return [f"{lesson}: {state}: {some(group)}." for state, group in groups.items() if group]
+    groups = defaultdict(list)
+    for mark in marks:
+        if mark.status in causes:
+            groups[causes[mark.status]].append(mark)
+        elif mark.status == "needs_time":
+            groups[f"no mark until the late penalty is known, and {mark.lateness}"].append(mark)
+        elif mark.student in withdrawn and mark.student not in members:
+            groups["no longer in submitted/, so no mark"].append(mark)
+    lines = [f"{cause}: {some(group)}." for cause, group in groups.items()]
+    if untimed := [mark for mark in marks if mark.status == "needs_time"]:
+        again = "Collect again with --timezone, and from Moodle with --worksheet. Or give"
+        hint = "Give" if untimed[0].system == "canvas" else again
+        example = f'--time "{untimed[0].student}=2030-01-31 17:20 America/Chicago"'
+        lines.append(f"  {hint} each one's time from the LMS, as in `grader collect {lesson} {example}`.")
+    return lines
 
 
-def some(marks: list[Mark], most: int = 10) -> str:
-    rest = f" and {len(marks) - most} more" if len(marks) > most else ""
-    return ", ".join(mark.label for mark in marks[:most]) + rest
+def _people(gradebook: "Gradebook", with_work: Collection[str]) -> dict[str, Any]:
+    """By id. A roster that came after the work may spell an id in another case, and is still the same student."""
+    people = {student.id: student for student in gradebook.students}
+    folders = {student.casefold(): student for student in with_work}
+    for student in [student for student in people if student not in with_work and student.casefold() in folders]:
+        twin = people.pop(student)
+        if name_of(twin) or twin.email or twin.lms_user_id:
+            people[folders[student.casefold()]] = twin
+    return people
 
 
 def _of_lesson(query: Any, table: Any, lesson: str) -> Any:
@@ -104,14 +167,15 @@ def _of_lesson(query: Any, table: Any, lesson: str) -> Any:
     return query.join(Assignment, SubmittedAssignment.assignment_id == Assignment.id).filter(Assignment.name == lesson)
 
 
-def _comments(gradebook: "Gradebook", lesson: str) -> defaultdict[str, list[tuple[str, str]]]:
+def _comments(folder: ClassFolder, gradebook: "Gradebook", lesson: str) -> defaultdict[str, list[tuple[str, str]]]:
     from nbgrader.api import BaseCell, Comment, SubmittedAssignment
 
+    labels = Handout(folder.release(lesson), lesson).labels if folder.release(lesson).is_file() else {}
     query = gradebook.db.query(SubmittedAssignment.student_id, BaseCell.name, Comment.manual_comment)
     query = _of_lesson(query, Comment, lesson).join(BaseCell, Comment.cell_id == BaseCell.id)
     comments = defaultdict(list)
     for student, cell, text in query.filter(Comment.manual_comment != "").order_by(BaseCell.name):
-        comments[student].append(("Written question" if cell.removeprefix("question_").isdigit() else cell, text))
+        comments[student].append((labels.get(cell, cell), text))
     return comments
 
 
@@ -120,31 +184,29 @@ def _grades(gradebook: "Gradebook", lesson: str) -> defaultdict[str, list[Any]]:
 
     submission = (SubmittedAssignment.student_id, SubmittedAssignment.timestamp)
     notebook = (Grade.notebook_id, SubmittedNotebook.late_submission_penalty)
-    cell = (Grade.cell_type.label("kind"), Grade.auto_score, Grade.manual_score, Grade.score.label("points"))
+    cell = (Grade.cell_id, Grade.auto_score, Grade.manual_score, Grade.score.label("points"))
+    flag = Grade.needs_manual_grade
     grades = defaultdict(list)
-    for grade in _of_lesson(gradebook.db.query(*submission, *notebook, *cell), Grade, lesson):
+    for grade in _of_lesson(gradebook.db.query(*submission, *notebook, *cell, flag), Grade, lesson):
         grades[grade.student_id].append(grade)
     return grades
 
 
-def _is_unmarked(grade: Any) -> bool:
-    return grade.auto_score is None and grade.manual_score is None
+def _is_unmarked(grade: Any, by_flag: bool) -> bool:
+    return (grade.auto_score is None and grade.manual_score is None) or (by_flag and is_flagged_outdated(grade))
 
 
-def _status(grades: list[Any], handed_in: bool) -> Status:
-    if not grades:
-        return "not_graded" if handed_in else "not_submitted"
-    return "needs_review" if any(grade.kind == "code" and _is_unmarked(grade) for grade in grades) else "graded"
+def _marked_by_hand(gradebook: "Gradebook", lesson: str) -> set[str]:
+    """The ids of the cells that no test marks."""
+    notebooks = [notebook for item in gradebook.assignments if item.name == lesson for notebook in item.notebooks]
+    answers = {cell.name for notebook in notebooks for cell in notebook.solution_cells}
+    cells = [cell for notebook in notebooks for cell in notebook.grade_cells + notebook.task_cells]
+    return {cell.id for cell in cells if cell.cell_type != "code" or cell.name in answers}
 
 
 def _scores(grades: list[Any]) -> dict[str, Any]:
     penalties = {grade.notebook_id: grade.late_submission_penalty or 0 for grade in grades}
-    return {
-        "raw_score": sum(grade.points for grade in grades),
-        "late_penalty": sum(penalties.values()),
-        "unmarked": sum(map(_is_unmarked, grades)),
-        "timestamp": grades[0].timestamp,
-    }
+    return {"raw_score": sum(grade.points for grade in grades), "late_penalty": sum(penalties.values())}
 
 
 def _identity(folder: ClassFolder, student: str, lesson: str, person: Any) -> dict[str, Any]:
@@ -152,6 +214,7 @@ def _identity(folder: ClassFolder, student: str, lesson: str, person: Any) -> di
     if person:
         identity = {"name": name_of(person), "email": person.email or "", "lms_user_id": person.lms_user_id or ""}
     if record := load_record(folder, student, lesson):
-        identity |= {"system": record.system, "key": record.key, "name": identity.get("name") or record.name}
-        identity |= {"lms_name": record.name, "members": tuple(record.members)}
+        upload = record.upload
+        identity |= {"system": upload.system, "key": upload.key, "name": identity.get("name") or upload.name}
+        identity |= {"lms_name": upload.name, "login": upload.login, "members": tuple(record.members)}
     return identity

@@ -12,10 +12,19 @@ from dataclasses import dataclass, field
 
 from course.errors import CourseError
 from grader.classroom.lms.exporting.marks import Mark
-from grader.classroom.lms.grade_files.template import Person, Template
-from grader.classroom.lms.people import name_key
+from grader.classroom.lms.grade_files.roster import Person, Roster
+from grader.classroom.lms.grade_files.template import Template
+from grader.classroom.lms.people import name_key, team_key
 
 _KEY_IN_GRADE_FILE = ("canvas", "moodle", "blackboard")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry(Person):
+    """A person's row, with the few of its cells that an export looks at."""
+
+    line: int = 0
+    cells: dict[int, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass
@@ -23,23 +32,41 @@ class Match:
     """One person's mark. A team's mark makes a match for each member."""
 
     mark: Mark
-    rows: list[Person]
-    strangers: list[Person] = field(default_factory=list)  # Rows with their number and another name.
+    rows: list[Entry]
+    strangers: list[Entry] = field(default_factory=list)  # Rows with their number and another name.
 
 
-def match_rows(template: Template, marks: Sequence[Mark], chosen: Mapping[str, Sequence[str]]) -> list[Match]:
+def could_match(template: Template, marks: Iterable[Mark], chosen: Iterable[str]) -> Callable[[Person], bool]:
+    """A test that passes every row which one of these marks might take, so that the others need not be kept."""
+    everyone = [one for mark in marks for one in (mark, *mark.of_each_member())]
+    ids = {
+        normal_id(text) for one in everyone for text in (one.key, one.login, one.lms_user_id, one.email, one.student)
+    }
+    ids = (ids | set(map(normal_id, chosen))) - {""}
+    names = {_name_key(template, one.name or one.student) for one in everyone}
+    teams = {team_key(name) for one in everyone for name in (one.lms_name, one.student)} - {""}
+    return lambda person: (
+        not ids.isdisjoint(map(normal_id, filter(None, (person.key, *person.ids, person.email.partition("@")[0]))))
+        or _name_key(template, person.name) in names
+        or bool(person.group and team_key(person.group) in teams)
+    )
+
+
+def match_rows(
+    template: Template, entries: Sequence[Entry], marks: Sequence[Mark], chosen: Mapping[str, Sequence[str]]
+) -> list[Match]:
     """Matches of one row each, or of none. Any doubt stops the export."""
-    index = _Index(template)
+    index = _Index(template, entries)
     matches = [match for mark in marks for match in index.by_identifier(mark, chosen)]
-    taken = {person.row.line for match in matches for person in match.rows}
+    taken = {person.line for match in matches for person in match.rows}
     for match in matches:
         if not match.rows and not index.shares_keys(match.mark):
-            match.rows = [person for person in index.by_name(match.mark) if person.row.line not in taken]
-    claims = Counter(person.row.line for match in matches for person in match.rows)
+            match.rows = [person for person in index.by_name(match.mark) if person.line not in taken]
+    claims = Counter(person.line for match in matches for person in match.rows)
     doubts = [
         f"  {match.mark.label} fits " + " and ".join(map(describe, match.rows))
         for match in matches
-        if len(match.rows) > 1 or any(claims[person.row.line] > 1 for person in match.rows)
+        if len(match.rows) > 1 or any(claims[person.line] > 1 for person in match.rows)
     ]
     if doubts:
         raise CourseError(
@@ -50,27 +77,24 @@ def match_rows(template: Template, marks: Sequence[Mark], chosen: Mapping[str, S
     return matches
 
 
-def describe(person: Person) -> str:
-    return f"line {person.row.line} ({', '.join(dict.fromkeys(filter(None, (person.key, *person.ids))))})"
+def describe(person: Entry) -> str:
+    return f"line {person.line} ({', '.join(dict.fromkeys(filter(None, (person.key, *person.ids))))})"
 
 
 class _Index:
-    def __init__(self, template: Template) -> None:
-        self._template = template
-        self._keys = self._group(lambda person: [_identifier(person.key)])
-        self._ids = self._group(lambda person: map(_identifier, (person.key, *person.ids)))
-        self._logins = self._group(lambda person: [_identifier(person.email.partition("@")[0])])
-        self._names = self._group(lambda person: [self._name(person.name)])
+    def __init__(self, template: Template, entries: Sequence[Entry]) -> None:
+        self._template, self._roster = template, Roster(entries)
+        self._keys = self._group(lambda person: [normal_id(person.key)])
+        self._ids = self._group(lambda person: map(normal_id, (person.key, *person.ids)))
+        self._logins = self._group(lambda person: [normal_id(person.email.partition("@")[0])])
+        self._names = self._group(lambda person: [_name_key(template, person.name)])
 
-    def _group(self, labels: Callable[[Person], Iterable[str]]) -> dict[str, list[Person]]:
+    def _group(self, labels: Callable[[Person], Iterable[str]]) -> dict[str, list[Entry]]:
         groups = defaultdict(list)
-        for person in self._template.rows:
+        for person in self._roster.people:
             for label in set(labels(person)) - {""}:
                 groups[label].append(person)
         return dict(groups)
-
-    def _name(self, name: str) -> str:
-        return name_key(name, ascii_only=not self._template.is_unicode)
 
     def shares_keys(self, mark: Mark) -> bool:
         """Then a student whose key is missing has no row, and a row with the same name is somebody else's."""
@@ -84,26 +108,26 @@ class _Index:
             picked = [Match(one, self._chosen(identifier)) for identifier in chosen.get(one.student, ())]
             yield from picked or [self._own_row(one)]
 
-    def _chosen(self, identifier: str) -> list[Person]:
-        if people := self._keys.get(_identifier(identifier)) or self._ids.get(_identifier(identifier)):
+    def _chosen(self, identifier: str) -> list[Entry]:
+        if people := self._keys.get(normal_id(identifier)) or self._ids.get(normal_id(identifier)):
             return people
         raise CourseError(f"No row of {self._template.path} has the identifier {identifier!r}. Mend that --match.")
 
-    def _team(self, mark: Mark) -> list[Person]:
+    def _team(self, mark: Mark) -> list[Entry]:
         """Moodle's worksheet has a Group column when work is handed in by teams."""
         name = mark.lms_name if mark.system == "moodle" else mark.student
         is_team = self._template.system == "moodle" and name and (mark.system == "moodle" or not name.isdigit())
-        return self._template.team(name) if is_team else []
+        return self._roster.team(name) if is_team else []
 
     def _own_row(self, mark: Mark) -> Match:
         if self.shares_keys(mark):
             places = [(self._keys, mark.key)]
         else:
-            places = [(self._ids, text) for text in (mark.lms_user_id, mark.email, mark.student)]
+            places = [(self._ids, text) for text in (mark.lms_user_id, mark.login, mark.email, mark.student)]
             places.append((self._logins, mark.student))
         strangers = []
         for index, text in places:
-            people = index.get(identifier := _identifier(text), [])
+            people = index.get(identifier := normal_id(text), [])
             rows = [person for person in people if not identifier.isdigit() or self._agrees(mark, text, person)]
             if rows:
                 return Match(mark, rows)
@@ -117,11 +141,15 @@ class _Index:
             return False
         return person.could_be(name)
 
-    def by_name(self, mark: Mark) -> list[Person]:
-        return self._names.get(self._name(mark.name or mark.student), [])
+    def by_name(self, mark: Mark) -> list[Entry]:
+        return self._names.get(_name_key(self._template, mark.name or mark.student), [])
 
 
-def _identifier(text: str) -> str:
+def _name_key(template: Template, name: str) -> str:
+    return name_key(name, ascii_only=not template.sheet.is_unicode)
+
+
+def normal_id(text: str) -> str:
     """Spreadsheets drop a number's leading zeros, and add marks of their own to keep them."""
     text = unicodedata.normalize("NFKC", text).strip().lstrip("#'").casefold()
     number = re.fullmatch(r'(?:=")?0*(\d+?)(?:[.,]0{1,2})?"?', text)

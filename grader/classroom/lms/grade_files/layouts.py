@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from grader.classroom.lms.grade_files.sheet import Row
 
@@ -25,6 +25,13 @@ _BLACKBOARD_COLUMN = re.compile(r"(?P<title>.*?)\s*(?:\[[^\[\]]*?(?P<max>\d[\d.,
 _BRIGHTSPACE_COLUMN = re.compile(
     r"(?P<title>.*?)[\s_]*Points[\s_]Grade\s*(?:<.*?MaxPoints:(?P<max>[\d.,]+).*|<.*)?", re.I
 )
+_BLACKBOARD_DISPLAY = re.compile(r"\d (?:Percentage|Letter|Text|Complete/Incomplete)\]", re.I)
+_STATED_MAXIMUM = re.compile(
+    r"(?P<title>.*?)\s*(?:[(\[]?(?:(?:(?<!\d)/|out of|max\.?:?) ?(?P<of>\d[\d.,]*)|%)"
+    r"|[(\[](?P<points>[\d.,]+)(?= ?[pm]))"
+    r"(?: ?(?:points|pts|marks))?[)\]]?",
+    re.I,
+)
 _CANVAS_COLUMN = re.compile(r"(?P<title>.*?)\s*\(\d+\)")
 _CANVAS_TOTAL = re.compile(r"(current|final|override)(score|points|grade|status)$")
 
@@ -35,6 +42,7 @@ class Column:
     heading: str
     title: str
     maximum: str = ""
+    takes_points: bool = True  # Not letters, a percentage or a scale of words.
 
 
 @dataclass
@@ -48,7 +56,6 @@ class Layout:
     submitted: int | None = None  # This and the rest are Moodle's.
     changeable: int | None = None
     comments: int | None = None
-    has_scale: bool = False
 
 
 def _plain(heading: str) -> str:
@@ -81,6 +88,13 @@ def _unknown_columns(headings: Sequence[str]) -> list[Column]:
     return [Column(index, heading, heading) for index, heading in enumerate(headings) if _plain(heading) not in known]
 
 
+def _with_stated_maximum(column: Column) -> Column:
+    """People write "Lab 1 / 20", "Lab 1 (out of 20)", "Lab 1 [20 points]" or "Lab 1 (%)"."""
+    if not (match := _STATED_MAXIMUM.fullmatch(column.heading)):
+        return column
+    return replace(column, title=match["title"], maximum=match["of"] or match["points"] or "100")
+
+
 def _canvas_groups(headings: Sequence[str], body: Sequence[Row]) -> Layout | None:
     """The list that a group set's page exports."""
     return _by_headings("canvas", headings, [], key="canvasuserid") if _where(headings, {"canvasuserid"}) else None
@@ -106,6 +120,7 @@ def _blackboard(headings: Sequence[str], body: Sequence[Row]) -> Layout | None:
     if not columns or any(re.search(r'\t|","|";"', heading) for heading in headings):  # Cut at the wrong delimiter.
         return None
     columns = [column for column in columns if _plain(column.title) not in ("total", "weightedtotal", "overallgrade")]
+    columns = [replace(column, takes_points=not _BLACKBOARD_DISPLAY.search(column.heading)) for column in columns]
     layout = _by_headings("blackboard", headings, columns, key="username")
     if layout.key is None and len(headings) > 3 and min((column.index for column in columns), default=0) > 2:
         layout.key, layout.ids, layout.names = 2, [2], [1, 0]  # Translated: last name, first name, username.
@@ -133,14 +148,14 @@ def _moodle(headings: Sequence[str], body: Sequence[Row]) -> Layout | None:
     scales = _where(headings, {"scale"})
     grades = [index for index in grades if index + 1 in maxima + scales][-1:] or grades
     maximum = body[0][maxima[-1]] if body and maxima and not scales else ""
-    columns = [Column(index, headings[index], headings[index], maximum) for index in grades]
+    columns = [Column(index, headings[index], headings[index], maximum, not scales) for index in grades]
     emails = _columns_where(headings, body, lambda value: bool(re.fullmatch(r"(\S+@\S+)?", value)))
     ids = [index for index in emails if any(row[index] for row in body)] + _where(headings, _IDS - {"id"})
     # With anonymous grading the status stands where the name would, and many rows share one.
     after = min(keys[0] + 1, len(headings) - 1)
     is_status = _plain(headings[after]) == "status" or 2 * len({row[after] for row in body}) <= len(body)
     names = _where(headings, {"fullname"}) or ([] if is_status or after in ids else [after])
-    layout = Layout("moodle", columns, keys[0], ids, names, _last(headings, _GROUPS), has_scale=bool(scales))
+    layout = Layout("moodle", columns, keys[0], ids, names, _last(headings, _GROUPS))
     layout.changeable = _last(headings, {"gradecanbechanged"})
     # In every language the last columns are "... (submission)", perhaps its text, "... (grade)", and the comments.
     times = [index for index, heading in enumerate(headings) if index > grades[-1] and re.search("[(（]", heading)]
@@ -160,7 +175,7 @@ def _columns_where(headings: Sequence[str], body: Sequence[Row], fits: Callable[
 
 def _other(headings: Sequence[str], body: Sequence[Row]) -> Layout | None:
     """Any table with a column of identifiers, such as a registrar's list."""
-    layout = _by_headings("other", headings, _unknown_columns(headings))
+    layout = _by_headings("other", headings, list(map(_with_stated_maximum, _unknown_columns(headings))))
     return layout if layout.ids else None
 
 

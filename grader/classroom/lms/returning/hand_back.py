@@ -1,7 +1,7 @@
 """`grader return`: every page, with the marks and comments as they are now, packed for the way that its work came."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from grader.classroom.handout import Handout
 from grader.classroom.lms.exporting.marks import Mark, current_marks, some
 from grader.classroom.lms.file_names import safe_name
 from grader.classroom.lms.records import load_record
+from grader.classroom.lms.returning.moodle_teams import misread_by_moodle
 from grader.classroom.lms.returning.uploads import UPLOADS, Entry, Feedback, zipped
 from grader.classroom.pages.feedback import feedback_cell, feedback_page
 
@@ -26,20 +27,47 @@ def hand_back(folder: ClassFolder, lesson: str, output: Path | None = None, by_n
     packs: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
     returned: defaultdict[str, list[Mark]] = defaultdict(list)
     with folder.lock(), folder.gradebook() as gradebook:
+        _remove_earlier_run(folder.root / "returned", lesson)
         marks, notes = current_marks(folder, gradebook, lesson)
-        ready = [mark for mark in marks if mark.status in ("graded", "needs_review")]
-        ready = [mark for mark in ready if load_result(folder.result_file(mark.student, lesson))]
+        graded = [mark for mark in marks if mark.status == "graded"]
+        ready = [mark for mark in graded if load_result(folder.result_file(mark.student, lesson))]
+        if by_nbgrader := [mark for mark in graded if mark not in ready]:
+            notes.append(f"{lesson}: no feedback until you run `grader grade {lesson}`: {some(by_nbgrader)}.")
+        _hold_back(folder, [mark for mark in marks if mark.status != "graded"], output)
         if not ready:
-            raise CourseError(f"No work of {lesson} is graded as it stands. Run `grader grade {lesson}` first.")
-        for mark, system, (name, content) in _entries(folder, Recorder(folder, gradebook, lesson), ready, by_name):
+            first = notes or [f"Run `grader collect`, then `grader grade {lesson}`, first."]
+            raise CourseError("\n".join([f"Nothing was returned: no work of {lesson} has its whole mark.", *first]))
+        clashes = {} if by_name else misread_by_moodle(folder, lesson, ready)
+        named = {mark.student for mark in ready} if by_name else clashes.keys()
+        for mark, system, (name, content) in _entries(folder, Recorder(folder, gradebook, lesson), ready, named):
             packs[system][name] = content
             returned[system].append(mark)
-    lines = _write(folder, lesson, packs, output)
-    return lines + notes + list(_notes(lesson, marks, returned))
+    return [*_write(folder, lesson, packs, output), *notes, *clashes.values(), *_notes(lesson, returned)]
+
+
+def _remove_earlier_run(place: Path, lesson: str) -> None:
+    """What it left must not go out with this one's."""
+    for stale in [*(place / lesson).glob("*.html"), *(place / f"{lesson}-{system}.zip" for system in UPLOADS)]:
+        stale.unlink(missing_ok=True)
+
+
+def _hold_back(folder: ClassFolder, marks: Sequence[Mark], output: Path | None) -> None:
+    """Takes their earlier pages from where others would send them on."""
+    for mark in marks:
+        if mark.system == "exchange":  # `nbgrader release_feedback` sends all that it finds.
+            folder.feedback(mark.student, mark.lesson).unlink(missing_ok=True)
+        if output and output.is_dir():
+            for name in _page_names(mark):
+                (output / mark.lesson / name).unlink(missing_ok=True)
+
+
+def _page_names(mark: Mark) -> list[str]:
+    names = (f"{one.name[:40]} ({one.student})" if one.name else one.student for one in mark.of_each_member())
+    return [safe_name(f"{name}.html") for name in names]
 
 
 def _entries(
-    folder: ClassFolder, recorder: Recorder, marks: Sequence[Mark], by_name: bool
+    folder: ClassFolder, recorder: Recorder, marks: Sequence[Mark], by_name: Collection[str]
 ) -> Iterator[tuple[Mark, str, Entry]]:
     lesson = marks[0].lesson
     handout = Handout(folder.release(lesson), lesson)
@@ -51,14 +79,12 @@ def _entries(
         page = feedback_page(*about).encode("utf-8", "replace")
         write_atomically(folder.feedback(student, lesson), page)  # For nbgrader's exchange.
         copy_receipts(submitted, folder.feedback(student, lesson).parent)
-        if record and record.system in UPLOADS and not by_name:
-            feedback = Feedback(record, lesson, page, partial(feedback_cell, *about), _upload(submitted, result.file))
-            if entry := UPLOADS[record.system].entry(feedback):
-                yield mark, record.system, entry
+        if record and mark.system in UPLOADS and student not in by_name:
+            cell, work = partial(feedback_cell, *about), _upload(submitted, result.file)
+            if entry := UPLOADS[mark.system].entry(Feedback(record.upload, lesson, page, cell, work)):
+                yield mark, mark.system, entry
                 continue
-        for one in mark.of_each_member():
-            name = f"{one.name[:40]} ({one.student})" if one.name else one.student
-            yield mark, BY_NAME, (safe_name(f"{name}.html"), page)
+        yield from ((mark, BY_NAME, (name, page)) for name in _page_names(mark))
 
 
 def _upload(submitted: Path, marked: str) -> Path:
@@ -70,9 +96,6 @@ def _write(folder: ClassFolder, lesson: str, packs: dict[str, dict[str, bytes]],
     """An `output` that ends in .zip takes the largest pack. Any other is a folder, in place of returned/."""
     is_zip = output is not None and output.suffix.lower() == ".zip"
     place = output if output and not is_zip else folder.root / "returned"
-    if place == folder.root / "returned":  # What an earlier run left there must not go out with this one's.
-        for stale in [*(place / lesson).glob("*.html"), *(place / f"{lesson}-{system}.zip" for system in UPLOADS)]:
-            stale.unlink(missing_ok=True)
     lines = []
     for number, (system, pack) in enumerate(sorted(packs.items(), key=lambda item: -len(item[1]))):
         path = output if output and is_zip and not number else None
@@ -87,18 +110,10 @@ def _write(folder: ClassFolder, lesson: str, packs: dict[str, dict[str, bytes]],
     return lines
 
 
-def _notes(lesson: str, marks: Sequence[Mark], returned: dict[str, list[Mark]]) -> Iterator[str]:
-    sent = {mark.student: mark for group in returned.values() for mark in group}
-    groups = {
-        f"no feedback until you run `grader grade {lesson}`": [
-            mark for mark in marks if mark.status != "not_submitted" and mark.student not in sent
-        ],
-        "the page says that the work waits for review": [m for m in sent.values() if m.status == "needs_review"],
-        "the page says that a written answer is not marked yet": [mark for mark in sent.values() if mark.unmarked],
-        "not in the zip, so send the page yourself": returned.get(BY_NAME, []) if len(returned) > 1 else [],
-    }
-    yield from (f"{lesson}: {state}: {some(group)}." for state, group in groups.items() if group)
+def _notes(lesson: str, returned: dict[str, list[Mark]]) -> Iterator[str]:
+    if len(returned) > 1 and BY_NAME in returned:
+        yield f"{lesson}: not in the zip, so send the page yourself: {some(dict.fromkeys(returned[BY_NAME]))}."
     if squashed := [m for m in returned.get("canvas", []) if m.name and m.name == m.lms_name and not m.members]:
         yield f"Pages have names such as {squashed[0].name}. For the real ones, run `grader export --template` first."
-    if any(mark.system == "exchange" for mark in sent.values()):
+    if any(mark.system == "exchange" for mark in returned.get(BY_NAME, [])):
         yield f"`nbgrader release_feedback {lesson}` sends the pages through the exchange."

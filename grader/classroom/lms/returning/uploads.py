@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.classroom.lms.file_names import safe_name
-from grader.classroom.lms.records import Record
+from grader.classroom.lms.records import Upload
 from grader.classroom.submissions.archives import Unreadable, on_disk
 from grader.classroom.submissions.reading import decode
 
@@ -18,7 +18,7 @@ _RENAME = b"<!-- Your feedback is a web page. Give this file a name that ends in
 
 @dataclass(frozen=True)
 class Feedback:
-    record: Record
+    upload: Upload
     lesson: str
     page: bytes
     as_cell: Callable[[], str]  # The same, as the source of a Markdown cell.
@@ -33,7 +33,7 @@ Entry = tuple[str, bytes]
 
 
 @dataclass(frozen=True)
-class Upload:
+class BulkUpload:
     entry: Callable[[Feedback], Entry | None]  # None if the system could not tell whose it is.
     how: str
 
@@ -52,10 +52,10 @@ def _canvas(feedback: Feedback) -> Entry | None:
     It reads the user's and the upload's numbers, and then gives the file the name that the student's own had. So a
     notebook must come back as a notebook, and a zip as a zip.
     """
-    record = feedback.record
-    if not record.order:  # Text or a link: there is no upload to answer.
+    upload = feedback.upload
+    if not upload.order:  # Text or a link: there is no upload to answer.
         return None
-    name = record.upload or f"{record.name}_{record.key}_{record.order:.0f}_{feedback.work.name}"  # Format 1.
+    name = upload.file_name or f"{upload.name}_{upload.key}_{upload.order:.0f}_{feedback.work.name}"  # Format 1.
     if name.lower().endswith(".ipynb"):
         return name, _under_the_feedback(feedback)
     if name.lower().endswith(".zip"):
@@ -83,23 +83,24 @@ def _moodle(feedback: Feedback) -> Entry | None:
     It cuts a name at its underscores and reads only the number, a participant's or a group's. It passes over a name
     that starts with a dot or a tilde.
     """
-    record = feedback.record
-    if not record.key.isdigit():  # The team of those who are in no group.
+    upload = feedback.upload
+    if not upload.key.isdigit():  # The team of those who are in no group.
         return None
-    name = safe_name(record.name[:60] or "Participant").replace("_", " ").lstrip(".~")
-    return f"{name}_{record.key}_assignsubmission_file_{feedback.file_name}", feedback.page
+    name = safe_name(upload.name[:60] or "Participant").replace("_", " ").lstrip(".~")
+    return f"{name}_{upload.key}_assignsubmission_file_{feedback.file_name}", feedback.page
 
 
 def _brightspace(feedback: Feedback) -> Entry | None:
-    return (f"{feedback.record.upload}/{feedback.file_name}", feedback.page) if feedback.record.upload else None
+    return (f"{feedback.upload.file_name}/{feedback.file_name}", feedback.page) if feedback.upload.file_name else None
 
 
 UPLOADS = {
-    "canvas": Upload(_canvas, "On the assignment's page in Canvas, choose Re-Upload Submissions."),
-    "moodle": Upload(
+    "canvas": BulkUpload(_canvas, "On the assignment's page in Canvas, choose Re-Upload Submissions."),
+    "moodle": BulkUpload(
         _moodle,
-        "In Moodle, upload the grading worksheet first. Then choose Upload multiple feedback files in a zip.\n"
-        "For teams, read its list of who gets each file: some versions take a group's number for a participant's.",
+        "In Moodle, upload the grading worksheet first. Then choose Upload multiple feedback files in a zip.",
     ),
-    "brightspace": Upload(_brightspace, "On the assignment's submissions in Brightspace, choose Add Feedback Files."),
+    "brightspace": BulkUpload(
+        _brightspace, "On the assignment's submissions in Brightspace, choose Add Feedback Files."
+    ),
 }
