@@ -15,7 +15,7 @@ class NotPlainDataError(Exception):
 
 
 def encode(value: Any) -> Any:
-    if type(value) in (int, str):  # Most values, by far.
+    if type(value) in (int, str) or (type(value) is float and math.isfinite(value)):  # Most values, by far.
         return value
     numpy = sys.modules.get("numpy")
     if numpy and isinstance(value, numpy.ndarray) and value.dtype.kind in "biuf":
@@ -44,11 +44,11 @@ def encode(value: Any) -> Any:
 
 def decode(data: Any) -> Any:
     """The inverse of `encode`. The data is the child's word, so a wrong shape raises ValueError or TypeError."""
-    if not isinstance(data, list | dict):
+    if type(data) not in (list, dict):
         return data
     match data:
         case list():
-            return [decode(item) for item in data]
+            return [decode(item) if type(item) in (list, dict) else item for item in data]
         case {"dict": list(pairs)}:
             return {decode(key): decode(item) for key, item in pairs}
         case {"tuple": list(items)}:

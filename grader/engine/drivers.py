@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -35,7 +36,7 @@ def driver_modules(drive: Callable[..., Any]) -> dict[str, str]:
 
 
 def libraries_of(lesson: str) -> list[str]:
-    """The modules that a lesson's drivers and plain cells import, which are worth loading once for a whole class."""
+    """What a lesson's drivers and plain cells import, as `module` or `module:name`, to load once for a whole class."""
     drivers = [driver_modules(exercise.drive) for exercise in catalog.exercises_of(lesson) if exercise.drive]
     sources = [*(code for modules in drivers for code in modules.values()), *catalog.code_cells(lesson, live=False)]
     names = set()
@@ -43,9 +44,9 @@ def libraries_of(lesson: str) -> list[str]:
         match node:
             case ast.Import(names=aliases):
                 names |= {alias.name for alias in aliases}
-            case ast.ImportFrom(module=str(module)):
-                names.add(module)
-    return sorted(name for name in names if name.partition(".")[0] != "grader")
+            case ast.ImportFrom(module=str(module), names=aliases):  # The course's modules load each name lazily.
+                names |= {f"{module}:{alias.name}" for alias in aliases}
+    return sorted(name for name in names if not re.match(r"grader\b|course:", name))
 
 
 def _imported_from_checks(code: str) -> Iterator[tuple[str, str]]:

@@ -19,7 +19,7 @@ from grader.classroom.grading.session import open_session
 from grader.classroom.handout import Handout
 from grader.classroom.lms.records import load_record
 from grader.classroom.pages.feedback import feedback_page
-from grader.classroom.sandbox.client import Sandbox
+from grader.classroom.sandbox.client import require_sandbox
 from grader.engine.catalog import lesson_names
 
 
@@ -36,8 +36,7 @@ class CourseAutograde(NotebookExporter):
         found = [parent.init_single_notebook_resources(notebooks[0]) for notebooks in parent.assignments.values()]
         try:
             if self.sandbox:
-                with Sandbox(hide=[self._folder.root]):
-                    pass
+                require_sandbox(hide=[self._folder.root])
             for lesson in sorted({resources["nbgrader"]["assignment"] for resources in found}):
                 self._require_markable(lesson)
         except CourseError as error:

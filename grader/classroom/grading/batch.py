@@ -19,7 +19,7 @@ from grader.classroom.grading.session import Session, Submission, open_session
 from grader.classroom.grading.workers import cluster_workers, local_workers
 from grader.classroom.lms.records import load_record
 from grader.classroom.pages.feedback import feedback_page
-from grader.classroom.sandbox.client import Sandbox
+from grader.classroom.sandbox.client import require_sandbox
 
 _IN_FLIGHT = 128  # Enough to keep a cluster busy, while memory stays the same for any size of class.
 
@@ -58,8 +58,7 @@ def grade_class(
         place = folder.submitted("STUDENT", lesson)
         raise CourseError(f"Nothing is in {place}. Fetch the work with `grader collect {lesson} DOWNLOAD.zip`.")
     if isolate and not scheduler:
-        with Sandbox(hide=[folder.root]):
-            pass
+        require_sandbox(hide=[folder.root])
     graded = []
     with (
         open_session(folder, lesson, isolate, rebuild) as session,

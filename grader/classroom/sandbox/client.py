@@ -17,6 +17,8 @@ from grader.engine.child import OUTPUT_LIMIT, Ending, Job, Output
 
 _NAMESPACES = ["--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
 _START = "import sys; sys.path += sys.argv[1:]; from grader.classroom.sandbox.server import main; main()"
+_ALWAYS_WARM = ["numpy", "numpy.random", "dataclasses", "sqlite3", "subprocess", "tempfile"]
+_WARM_FOR_ANY_LESSON = ("course.agent.chat", "course.worlds.flights.tools", "course.worlds.turns")
 _NOTHING_TO_DO = Job(b"", seconds=10)
 
 
@@ -32,12 +34,12 @@ class SandboxUnavailable(CourseError):
 class Sandbox:
     """A Runner for one thread.
 
-    `hide` names folders to keep out even if they lie inside Python's or the system's. `warm` names modules to import
-    once for all jobs.
+    `hide` names folders to keep out even if they lie inside Python's or the system's. `warm` names what to import
+    once for all jobs, as `module` or `module:name`.
     """
 
-    def __init__(self, hide: Iterable[Path] = (), warm: Iterable[str] = ()) -> None:
-        self._hide, self._warm = list(hide), list(warm)
+    def __init__(self, hide: Iterable[Path] = (), warm: Iterable[str] = _WARM_FOR_ANY_LESSON) -> None:
+        self._hide, self._warm = list(hide), [*_ALWAYS_WARM, *warm]
         self._server: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -98,6 +100,11 @@ class Sandbox:
             last_words = self.close()
             raise SandboxUnavailable((reply or last_words or "the sandbox was killed").rstrip("."))
         return cast(Ending, reply)
+
+
+def require_sandbox(hide: Iterable[Path]) -> None:
+    with Sandbox(hide, warm=()):
+        pass
 
 
 def _program(name: str) -> str | None:

@@ -10,7 +10,7 @@ import os
 import select
 import signal
 import socket
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import NoReturn
 
 import psutil
@@ -20,8 +20,6 @@ from grader.classroom.sandbox import jail
 from grader.engine.watch import Ending, Watch
 from grader.engine.worker import work
 
-_WARM = ["numpy", "numpy.random", "dataclasses", "sqlite3", "subprocess", "tempfile"]
-_WARM += ["course.agent.chat", "course.worlds.flights.tools", "course.worlds.turns"]
 _LOOK_EVERY = 0.05
 
 
@@ -40,10 +38,9 @@ def main() -> None:
 
 
 def _warm_up() -> None:
-    names = [*_WARM, *os.environ.pop("WARM", "").split()]
-    for name in names:
+    for name in os.environ.pop("WARM").split():
         with contextlib.suppress(Exception):  # A job that needs it will report why it does not load.
-            import_module(name)
+            resolve_name(name)
     gc.freeze()  # Or each fork's first collection copies every page.
 
 

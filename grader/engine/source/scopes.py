@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
+_Callable = Function | ast.Lambda
+_OwnScope = Definition | ast.Lambda
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 _CHANGING_METHODS = {
@@ -16,7 +18,7 @@ _CHANGING_METHODS = {
 def in_scope(node: ast.AST) -> Iterator[ast.AST]:
     """The node and all below it, short of the insides of functions and classes."""
     yield node
-    if not isinstance(node, Definition | ast.Lambda):
+    if not isinstance(node, _OwnScope):
         for child in ast.iter_child_nodes(node):
             if not (isinstance(node, ast.comprehension) and child is node.target):
                 yield from in_scope(child)
@@ -39,7 +41,7 @@ def free_names(node: ast.AST) -> set[str]:
     """The names that the node reads from the scope around it, now or when it is called."""
     if isinstance(node, ast.Name):
         return {node.id} if isinstance(node.ctx, ast.Load) else set()
-    if isinstance(node, Function | ast.Lambda):
+    if isinstance(node, _Callable):
         return header_names(node) | _body_names(node)
     names = _free_in(ast.iter_child_nodes(node))
     if isinstance(node, _Comprehension):
