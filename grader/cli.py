@@ -1,6 +1,7 @@
 """The `grader` command. Each sub-command imports what it needs as it runs, since nbgrader takes seconds to load."""
 
 import argparse
+import gc
 import io
 import json
 import os
@@ -138,6 +139,7 @@ def _release(options: argparse.Namespace) -> int:
 def _grade(options: argparse.Namespace) -> int:
     from grader.classroom.folder import ClassFolder
 
+    gc.set_threshold(100_000)  # Loading nbgrader otherwise spends a quarter of its time collecting no garbage.
     folder = ClassFolder.find()
     lesson = folder.resolve(options.lesson)
     from grader.classroom.grading.batch import grade_class

@@ -14,6 +14,7 @@ def use_course_engine(config: "Config") -> None:
     put_scripts_on_path()
     keep_validate_from_students_work()
     escape_formgrader_pages()
+    config.CourseDirectory.ignore.append("my_answers")  # Running a notebook in source/ keeps its answers there.
     config.Autograde.exporter_class = "grader.classroom.grading.autograde.CourseAutograde"
     config.Autograde.pre_convert_hook = "grader.classroom.grading.autograde.accept_any_file_name"
     config.GenerateFeedback.exporter_class = "grader.classroom.grading.autograde.CourseFeedback"

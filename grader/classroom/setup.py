@@ -94,6 +94,7 @@ def write_config(folder: ClassFolder) -> None:
         course_id = re.sub(r"[^\w-]+", "_", folder.root.name) or "course"
         write_atomically(path, _CONFIG.format(course_id=course_id, hook=_HOOK_LINES))
     elif _HOOK.encode() not in path.read_bytes():
+        _ = folder.config  # One that does not run, in another encoding perhaps, is not added to.
         with path.open("a", encoding="utf-8") as config:
             config.write(f"\n{_HOOK_LINES}")
         print(f"Added to {path} the two lines that make nbgrader use this course's sandbox.", file=sys.stderr)

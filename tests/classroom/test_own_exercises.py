@@ -245,6 +245,18 @@ def test_a_test_that_is_tagged_as_live_waits_for_a_mark_by_hand(folder, grader):
     assert "wait for your marks in the formgrader: mean_tests" in grader("grade", 1)
 
 
+def test_a_check_outside_its_lesson_is_not_taken_for_a_test_that_all_pass(folder, grader):
+    cells = [answer_cell("softmax", solution("softmax(logits)", "pass")), tests_cell("t", 'check("softmax")', 3)]
+    own_notebook(folder, code_cell("from grader import check"), *cells)
+    assert "only in its own lesson" in grader("release", "ps1", status=1)
+
+
+def test_answers_kept_in_source_are_not_released(folder, grader):
+    write_files(folder.source(LESSON).parent, {"my_answers/softmax.py": "# Mine.", "data.txt": "4 6"})
+    grader("release", 1)
+    assert sorted(path.name for path in folder.release(LESSON).parent.iterdir()) == [f"{LESSON}.ipynb", "data.txt"]
+
+
 def test_a_second_notebook_with_points_is_not_released_beside_a_lesson(folder, grader):
     write_files(folder.source(LESSON).parent, {"extra.ipynb": solved()})
     assert "Give each a folder of its own" in grader("release", 1, status=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import cache, partial
-from typing import Any
+from typing import Any, NoReturn
 
 import grader
 from grader.engine.inside import trusted
@@ -44,5 +44,11 @@ class Mine:
 
 
 def stand_in_for_mine(references: dict[str, Any], students_own: Collection[str], names: dict[str, Any]) -> Mine:
-    mine = vars(grader)["mine"] = Mine(references, students_own, names)
+    mine = Mine(references, students_own, names)
+    vars(grader).update(mine=mine, check=_check)
     return mine
+
+
+def _check(*args: object, **kwargs: object) -> NoReturn:
+    """If it did nothing, a test cell that relies on it would pass every student."""
+    raise Halt("check() is marked only in its own lesson, in the cell that the course gives it.")
