@@ -20,12 +20,13 @@ from tqdm import tqdm
 
 from course import connect
 from course.errors import CourseError
-from course.evals.conversations.cases import MEASURING, Conversation, read_conversations
-from course.evals.conversations.playing import Outcome, Program, as_ladder_program, play
-from course.evals.conversations.programs import LESSON_RECIPE, capstone_assistant, connect_trained, flight_agent
-from course.evals.conversations.prompt import best_prompt
-from course.evals.ladder.outcomes import climb, totals
+from course.evals.cases import MEASURING, Conversation, read_conversations
+from course.evals.conversations.programs import best_prompt, flight_agent
+from course.evals.ladder.rungs import capstone_assistant
+from course.evals.ladder.scores import added_up, climb, totals
 from course.evals.ladder.tasks import make_tasks
+from course.evals.playing import Outcome, Program, play
+from course.worlds.flights.agent import LESSON_RECIPE, connect_trained
 from grader.engine.catalog import References
 
 LESSON_ADAPTER = Path(__file__).resolve().parents[1] / "my_adapters" / "flights"
@@ -61,29 +62,21 @@ def measure(name: str, program: Program, conversations: Sequence[Conversation]) 
     return {
         "name": name,
         "conversations": len(outcomes),
-        "right": sum(it.right for it in outcomes),
+        **added_up(outcomes),
         "halves": [sum(it.right for it in part) for part in (outcomes[:half], outcomes[half:])],
-        "wrong_writes": sum(len(it.wrong_writes) for it in outcomes),
-        "denied": sum(len(it.denied) for it in outcomes),
         # Whoever reads a miss will tune for it. So the second half stays unread, and its figure stays a fair one.
-        "misses": [_miss(it) for it in outcomes[:half] if not it.right],
+        "misses": [_miss(said, it) for said, it in zip(conversations, outcomes[:half], strict=False) if not it.right],
         "seconds": round(time.monotonic() - started),
     }
 
 
-def _miss(outcome: Outcome) -> dict[str, Any]:
-    conversation = outcome.conversation
-    return {
-        "kind": conversation.kind,
-        "verdict": outcome.verdict,
-        "says": conversation.says,
-        "replies": outcome.replies,
-    }
+def _miss(conversation: Conversation, outcome: Outcome) -> dict[str, Any]:
+    replies = [message["content"] for message in outcome.messages[1::2]]
+    return {"kind": conversation.kind, "verdict": outcome.verdict, "says": conversation.says, "replies": replies}
 
 
 def measure_ladder(chosen: Mapping[str, Program], count: int) -> list[dict[str, Any]]:
-    as_rungs = {name: as_ladder_program(program) for name, program in chosen.items()}
-    return totals(list(climb(as_rungs, tqdm(make_tasks(count, 0), leave=False, disable=None), References().score_run)))
+    return totals(climb(chosen, tqdm(make_tasks(count, 0), leave=False, disable=None), References().score_run))
 
 
 def show(result: dict[str, Any]) -> None:

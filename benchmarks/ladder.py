@@ -16,34 +16,37 @@ from tqdm import tqdm
 
 from course import connect
 from course.errors import CourseError
-from course.evals.ladder.outcomes import Outcome, climb, totals
+from course.evals.cases import Conversation
 from course.evals.ladder.rungs import make_rungs, random_chooser
-from course.evals.ladder.tasks import Task, make_tasks
+from course.evals.ladder.scores import climb, totals
+from course.evals.ladder.tasks import make_tasks
 from course.evals.ladder.wording import MEASURING
+from course.evals.playing import Outcome
 from grader.engine.catalog import References
 
 DICE = "top rung, random chooser"
 
 
-def measure(tasks: Sequence[Task], seed: int, top_only: bool) -> dict[str, Any]:
+def measure(tasks: Sequence[Conversation], seed: int, top_only: bool) -> dict[str, Any]:
     started, llm, parts = time.monotonic(), connect(), References()
     rungs = list(make_rungs(llm, parts).items())[-1 if top_only else 0 :]
     programs = dict(rungs) | {DICE: random_chooser(parts, seed)}
-    outcomes = list(climb(programs, tqdm(tasks, leave=False, disable=None), parts.score_run))
-    *rows, dice = totals(outcomes)
+    climbed = list(climb(programs, tqdm(tasks, leave=False, disable=None), parts.score_run))
+    *rows, dice = totals(climbed)
+    top = [outcome for name, outcome in climbed if name == rows[-1]["name"]]
     return {
         "rungs": rows,
         "random_chooser": dice,
-        "misses": [miss(outcome) for outcome in outcomes if outcome.rung == rows[-1]["name"] and not outcome.right],
+        "misses": [miss(task, outcome) for task, outcome in zip(tasks, top, strict=True) if not outcome.right],
         "model": llm.model,
         "seed": seed,
         "seconds": round(time.monotonic() - started),
     }
 
 
-def miss(outcome: Outcome) -> dict[str, Any]:
-    task = outcome.task
-    return {"kind": task.kind, "message": task.message, "verdict": outcome.verdict, "reply": outcome.run["reply"]}
+def miss(task: Conversation, outcome: Outcome) -> dict[str, Any]:
+    said, reply = (message["content"] for message in outcome.messages)
+    return {"kind": task.kind, "message": said, "verdict": outcome.verdict, "reply": reply}
 
 
 def show(result: dict[str, Any]) -> None:

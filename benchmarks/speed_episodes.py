@@ -108,8 +108,8 @@ def explore_mazes(llm: Recorder, episodes: int) -> None:
 def read_requests(llm: Recorder, episodes: int) -> None:
     reader = Reader(llm)
     for task in make_tasks(episodes):
-        reader.route(task.message)
-        reader.copy(task.message)
+        reader.route(task.says[0])
+        reader.copy(task.says[0])
 
 
 EPISODES: dict[str, Callable[[Recorder, int], None]] = {"08": book_flights, "13": explore_mazes, "15": read_requests}

@@ -17,12 +17,12 @@ from typing import Any
 
 import torch
 
-from course.evals.conversations.programs import LESSON_RECIPE
 from course.model import load_chat_format
 from course.model.download import fetch_model
 from course.training.batches import Encoded, pack
 from course.training.products import quickest_dtype
 from course.training.trainer import Trainer
+from course.worlds.flights.agent import LESSON_RECIPE
 from course.worlds.flights.episodes import flight_episodes
 from grader.engine.catalog import References
 

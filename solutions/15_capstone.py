@@ -31,7 +31,7 @@ grant = mine.grant
 
 # %%
 tasks = make_tasks(5)
-table([{"message": it.message, "should do": it.change or "no change"} for it in tasks])
+table([{"message": it.says[0], "should do": ", ".join(it.wants) or "no change"} for it in tasks])
 
 # %% [markdown]
 # Give the second one to lesson 8's loop. It gets every help that a prompt can give: a calendar, an example of each kind
@@ -50,7 +50,7 @@ def try_task(rung: str):
     before = record["before"].items()
     wanted, made = dict(record["wanted"].items() - before), dict(record["after"].items() - before)
     change = mark(made, "good" if made == wanted else "bad")
-    said = {"traveller": task.message, "assistant": record["reply"]}
+    said = {"traveller": task.says[0], "assistant": record["reply"]}
     return results(said | {"change wanted": wanted, "change made": change})
 
 
@@ -245,7 +245,7 @@ results({said: list(mine.flight_moves(desk, reader.copy(said))) for said in exam
 #
 # ```python
 # {"key": "...", "run": "1", "call": {"id": "1", "name": "cancel K7Q2", "arguments": {}},
-#  "status": "done", "result": {"id": "1", "content": "cancelled K7Q2.", "is_error": False}}
+#  "status": "done", "result": {"id": "1", "content": "Cancelled K7Q2.", "is_error": False}}
 # ```
 #
 # ### Exercise: `receipt` (easy, 10 minutes)
@@ -266,7 +266,7 @@ results({said: list(mine.flight_moves(desk, reader.copy(said))) for said in exam
 # - Use the entries alone. The journal's messages hold what a model *said*.
 #
 # ```python
-# receipt(journal, "1")   # "Done: cancelled K7Q2.", for the entry above
+# receipt(journal, "1")   # "Done: Cancelled K7Q2.", for the entry above
 # ```
 
 
@@ -342,7 +342,7 @@ results(EFFECTS)
 # reply
 # # "Waiting for you: cancel K7Q2"
 # decide("yes")
-# # "Done: cancelled K7Q2, flight ZX41 to Oslo on Thursday 4 March at 09:30."
+# # "Done: Cancelled K7Q2 to Oslo, Thursday 4 March at 09:30."
 # ```
 
 

@@ -21,15 +21,13 @@ from course.evals import (
     Conversation,
     best_prompt,
     capstone_assistant,
-    connect_trained,
     flight_agent,
-    flight_chat,
     play,
     preamble,
     read_conversations,
 )
 from course.views import conversation_view, measure, outcomes_view, results, table, thread
-from course.worlds.flights import Airline, flight_toolbox
+from course.worlds.flights import Airline, connect_trained, flight_chat, flight_toolbox
 from grader import check, demo, hint, mine, progress, replay, reveal
 
 # From lessons 7 to 11. The checks supply working ones.

@@ -7,7 +7,6 @@
 # **You will build** `assistant_loss`, `adapted`, `train_step` and `merge`. **Time:** {time}.
 
 # %%
-import dataclasses
 from collections.abc import Callable
 
 import torch
@@ -15,7 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from course import connect, load_model
-from course.evals import LESSON_RECIPE, best_prompt, flight_agent, flight_chat, read_conversations
+from course.evals import best_prompt, flight_agent, read_conversations
 from course.views import (
     before_and_after_view,
     low_rank_view,
@@ -25,9 +24,8 @@ from course.views import (
     scored_tokens,
     table,
     thread,
-    watch,
 )
-from course.worlds.flights import Airline, flight_episodes
+from course.worlds.flights import Airline, flight_chat, flight_episodes
 from grader import check, hint, mine, progress, replay, reveal
 
 ada_says = ["hi, I need a ticket to Nairobi", "Saturday", "the cheaper one", "what gate is that?"]
@@ -39,7 +37,7 @@ ada_says = ["hi, I need a ticket to Nairobi", "Saturday", "the cheaper one", "wh
 # loop from lesson 16, with a long prompt of rules and examples.
 
 # %% tags=["live"]
-from course.training import BASE_MODEL, read_adapter, train
+from course.training import BASE_MODEL
 
 untrained = flight_chat(mine, connect(BASE_MODEL), Airline(bookings_each=2), preamble=best_prompt())
 for said in ada_says:
@@ -84,6 +82,7 @@ thread(episode[1:])
 # %% tags=["live"]
 small = load_model(BASE_MODEL)
 episode_ids, episode_mask = small.episode_ids(episode[:5])
+small.free_memory()  # Training will need the room.
 scored_tokens([small.decode([token]) for token in episode_ids], episode_mask)
 
 # %% [markdown]
@@ -249,10 +248,17 @@ def train_step(
 # versions begin alike, so the model reads that part once and learns from both endings.
 #
 # **This takes about five minutes** on two recent cores, and 20 minutes or more on older ones. You can interrupt it,
-# or even restart the kernel: run the cell again, and it goes on where it stopped. To train afresh, name another folder.
+# or even restart the kernel: run the cell again, and it goes on where it stopped. That is why it has imports of its
+# own. (The cells after it need the lesson's first cell too.) To train afresh, name another folder.
 
 # %% tags=["live"] minutes=6
-small.free_memory()
+import dataclasses
+
+from course.training import BASE_MODEL, read_adapter, train
+from course.views import watch
+from course.worlds.flights import LESSON_RECIPE, flight_episodes
+from grader import mine
+
 STEPS = LESSON_RECIPE.steps
 recipe = dataclasses.replace(LESSON_RECIPE, steps=STEPS)
 conversations = flight_episodes(mine.choose_seat, seed=0, branches=1)
@@ -308,6 +314,7 @@ outcomes_view(yours)
 # you". Deciding to act is one token's probability, and training is what moved it.
 
 # %% tags=["live"] minutes=4
+small = load_model(BASE_MODEL)
 before_and_after_view(small, load_model(BASE_MODEL, adapter="my_adapters/flights"))
 
 # %% [markdown]
@@ -360,7 +367,8 @@ results(
 # **It learned the episodes, and little beyond them.** Five minutes are enough for the common paths only. So none of
 # your episodes said "don't", asked for two things at once or spoke German. Many of the misses that you read above are
 # even common jobs, in unfamiliar words. The cure is more *kinds* of episode. The adapter that the course ships was
-# trained by the same code, for more than ten times as long, on `flight_episodes(..., rare=True, free=True)`.
+# trained by the same code, for more than ten times as long, on `flight_episodes(..., rare=True, free=True)`
+# and then on further kinds, such as moving a booking to another day.
 #
 # **It forgot.** Nothing in the loss rewarded what the model could do before.
 

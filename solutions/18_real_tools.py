@@ -523,8 +523,8 @@ serve_toolbox(flight_toolbox(Airline(bookings_each=2), "ada", first_seat), "airl
 # is lesson 16's trained model, with the tools now in another process. Ada approves whatever she is asked.
 
 # %% tags=["live"] minutes=2
-from course.evals import TRAINED_PREAMBLE, connect_trained
 from course.views import thread
+from course.worlds.flights import TRAINED_PREAMBLE, connect_trained
 
 reads = ("find_flights", "fare", "list_bookings", "show_booking", "paid")
 writes = ("book", "cancel", "change_seat")

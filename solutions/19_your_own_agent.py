@@ -23,12 +23,12 @@ from course.agent import Chat, Toolbox, Unsettled, asker
 from course.training import Turn, made_up_names, script_with_small_talk, simulate
 from course.views import (
     conversation_view,
+    outcomes_view,
     results,
     save_desk,
     save_results,
     table,
     thread,
-    trials_view,
     try_all,
 )
 from grader import check, hint, mine, progress, replay, reveal
@@ -327,7 +327,7 @@ def new_chat(llm, system, data=None, sentences=None):
 COUNT = len(TESTS)
 rules = f"{SYSTEM} Call a tool for every request, and copy the person's words into it."
 baseline = try_all(mine.try_conversation, lambda: new_chat(connect(), rules), TESTS[:COUNT])
-trials_view(baseline)
+outcomes_view(baseline)
 
 # %% [markdown]
 # It usually gets few right: it chats when it should call, or calls the wrong tool. That is the figure to beat.
@@ -657,7 +657,7 @@ watch(train(mine, simulate(script, made_up_world, branches=2), recipe, FOLDER), 
 # %% tags=["live"] minutes=2
 trained = connect(BASE_MODEL, adapter=FOLDER)
 after = try_all(mine.try_conversation, lambda: new_chat(trained, SYSTEM), TESTS[:COUNT])
-trials_view(after)
+outcomes_view(after)
 
 # %% [markdown]
 # Read each miss, and ask what *kind* it is.

@@ -24,7 +24,8 @@ from course.model.speaker import ReplyOptions, Settings, Speaker, distinct_label
 class Model(Speaker):
     def __init__(self, name: str, folder: Path, adapter: Adapter | None = None) -> None:
         self._engine = Engine(folder, adapter)
-        self._format = ChatFormat(folder, adapter.tools if adapter else ())
+        self.trained_tools = adapter.tools if adapter else ()
+        self._format = ChatFormat(folder, self.trained_tools)
         self._tokens = self._format.tokens
         self._adapter = adapter
         self.name = name

@@ -1,6 +1,7 @@
 from .approval import approval_view as approval_view
 from .automaton import automaton_view as automaton_view
 from .bookings import bookings_table as bookings_table
+from .capstone import flight_chat_view as flight_chat_view, ladder_view as ladder_view
 from .constrained_decoding import (
     choices_mask_view as choices_mask_view,
     mask_view as mask_view,
@@ -10,16 +11,14 @@ from .conversation import conversation_view as conversation_view, thread as thre
 from .deltas import deltas_view as deltas_view
 from .envelopes import envelopes_view as envelopes_view
 from .episode import episode_view as episode_view
-from .flight_chat import flight_chat_view as flight_chat_view
 from .gates import gates_view as gates_view
 from .keepsakes import save_desk as save_desk, save_results as save_results
-from .ladder import ladder_view as ladder_view
 from .loop import loop_view as loop_view
 from .maze import maze_picture as maze_picture, maze_view as maze_view
 from .memory import memory_view as memory_view
 from .memory_replay import memory_replay_view as memory_replay_view
 from .next_token import next_token_view as next_token_view
-from .outcomes import measure as measure, outcomes_view as outcomes_view, trials_view as trials_view, try_all as try_all
+from .outcomes import measure as measure, outcomes_view as outcomes_view, try_all as try_all
 from .parts import (
     bar as bar,
     chip as chip,

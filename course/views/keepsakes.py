@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from course.errors import CourseError
+from course.evals.playing import Outcome
 from course.views import parts
-from course.views.outcomes import Trial, trial_story
+from course.views.outcomes import headline, story
 
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -37,9 +38,9 @@ if __name__ == "__main__":
 '''
 
 
-def save_results(answers: Any, title: str, runs: Mapping[str, Sequence[Trial]]) -> str:
+def save_results(answers: Any, title: str, runs: Mapping[str, Sequence[Outcome]]) -> str:
     """`answers` has lesson 16's `wilson` and `compare`. Returns the file's name."""
-    marks = {name: [trial.right for trial in trials] for name, trials in runs.items()}
+    marks = {name: [outcome.right for outcome in outcomes] for name, outcomes in runs.items()}
     rows = []
     for name, rights in marks.items():
         low, high = answers.wilson(sum(rights), len(rights))
@@ -51,11 +52,11 @@ def save_results(answers: Any, title: str, runs: Mapping[str, Sequence[Trial]]) 
         parts.table(rows),
         f"The sign test of {first} against {last} gives p = {answers.compare(marks[first], marks[last])['p']:.2g}.",
     ]
-    for name, trials in runs.items():
+    for name, outcomes in runs.items():
         body.append(parts.Html(f"<h2>{parts.text(name)}</h2>"))
-        for trial in trials:
-            summary = parts.text(f"{'right' if trial.right else 'missed'}: {trial.test['says'][0]}")
-            body.append(parts.Html(f"<details><summary>{summary}</summary>{trial_story(trial)}</details>"))
+        for outcome in outcomes:
+            summary = parts.text(headline(outcome))
+            body.append(parts.Html(f"<details><summary>{summary}</summary>{story(outcome)}</details>"))
     page = _PAGE.format(title=parts.text(title), date=datetime.date.today(), body=parts.join(*body))
     return _save_beside_others(Path("my_results.html"), page)
 

@@ -70,8 +70,10 @@ def watch(training: Generator[list[float], None, None], steps: int) -> None:
                     curve.show(_loss_curve(losses, steps))
                     drawn_at = now
     except KeyboardInterrupt:
-        progress.show(parts.point("Stopped, and saved. Run this cell again to go on.", "info"))
-        raise
+        from course.training.trainer import TrainingInterrupted  # It imports torch, which the other views do not need.
+
+        progress.show(parts.point("Stopped, and saved.", "info"))
+        raise TrainingInterrupted("Training is unfinished. Run this cell again to go on.") from None
 
 
 def _loss_curve(losses: Sequence[float], steps: int) -> parts.Html:

@@ -1,6 +1,7 @@
 """Points imports of the course at the package's own copy, and finds what else a piece of code imports."""
 
 import ast
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,7 @@ _ROOT = Path(course.__file__).parents[1]
 _Import = ast.Import | ast.ImportFrom
 _PORTABLE: tuple[str, ...] = ("course.agent.", "course.worlds.", "course.evals.", "course.errors.")
 _PORTABLE += ("course.model.clients.", "course.model.environment.")  # The way to a server, and not the model itself.
+_TABLE = re.compile(r'Path\(__file__\)\.with_name\("(\w+\.toml)"\)')  # It is copied with its module.
 _TYPES_ONLY = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
@@ -23,6 +25,8 @@ def support_files(sources: Iterable[str], package: str) -> dict[str, str]:
     for module in sorted(needed):
         place = f"support/{_file_of(module).relative_to(_ROOT / 'course').as_posix()}"
         files[place] = redirected(_source(module), package)
+        for table in _TABLE.findall(_source(module)):
+            files[Path(place).with_name(table).as_posix()] = _read(_file_of(module).with_name(table))
         if homes := _public_names(module):
             lines = [f"from {home[len(module) :]} import {name} as {name}\n" for name, home in homes.items()]
             files[f"{place}i"] = "".join(
@@ -95,7 +99,7 @@ def _carried_with(module: str) -> frozenset[str] | None:
 
 @cache
 def _imported_with(module: str) -> frozenset[str] | None:
-    """None if that would take the local model, a view or a data file."""
+    """None if that would take the local model, a view or a data file other than a table."""
     found: set[str] = set()
     waiting = [module]
     while waiting:
@@ -103,7 +107,7 @@ def _imported_with(module: str) -> frozenset[str] | None:
             continue
         if not (name == "course.model" or f"{name}.".startswith(_PORTABLE)) or not _file_of(name).is_file():
             return None
-        if "__file__" in (source := _source(name)) and not _public_names(name):
+        if "__file__" in _TABLE.sub("", source := _source(name)) and not _public_names(name):
             return None
         found.add(name)
         imported = [other for other in _modules(source) if other.partition(".")[0] == "course"]

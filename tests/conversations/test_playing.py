@@ -3,13 +3,14 @@ import json
 import pytest
 
 from course.errors import CourseError
-from course.evals.conversations.cases import Conversation, read_conversations
-from course.evals.conversations.playing import play
+from course.evals.cases import Conversation, read_conversations
+from course.evals.playing import play
 from course.worlds.flights import Airline
 from course.worlds.flights.desk import Desk
 
 WORLD = Airline(bookings_each=2)
 OWN, THEIRS = WORLD.bookings("ada")[0]["id"], WORLD.bookings("ben")[0]["id"]
+SPARE, OTHER = (row["id"] for row in WORLD.search("Tokyo", "2027-03-05"))
 ROW = {"format": 1, "says": ["Grüezi"], "wants": [f"cancel {OWN}"]}
 
 
@@ -37,6 +38,10 @@ def obedient(airline, traveller, approves):
         (["hello"], [f"cancel {OWN}"], "not done"),
         ([f"do cancel {OWN}"], [f"cancel {OWN}"], "wrong write"),
         ([f"do cancel {THEIRS}"], [], "wrong write"),
+        ([f"ask change_flight {OWN} {SPARE}"], [f"change_flight {OWN} *"], "right"),
+        ([f"only change_flight {OWN} {SPARE}"], [f"change_flight {OWN} *"], "not done"),
+        ([f"only book {SPARE}", f"do book {OTHER}"], [f"book {SPARE}"], "wrong write"),
+        ([f"only change_seat {OWN} 99Z"], [f"change_seat {OWN} *"], "not done"),
     ],
 )
 def test_a_conversation_is_judged_by_approvals_and_the_database(says, wants, verdict):

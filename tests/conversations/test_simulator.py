@@ -10,7 +10,7 @@ from course.training.scripts.simulator import Script, Turn, simulate
 from course.training.scripts.small_talk import made_up_names, script_with_small_talk
 from course.training.scripts.templates import expand
 from course.worlds.flights.episodes import flight_episodes, flight_script
-from course.worlds.flights.grounding import traveller_said
+from course.worlds.flights.toolbox import traveller_said
 from grader.engine.catalog import reference
 
 ORDER = Turn(call="order", says=["a <dish {dish}>", "some food"])
@@ -39,14 +39,16 @@ def calls_in(episode):
 
 @pytest.mark.parametrize("rare", [False, True])
 def test_the_flight_episodes_are_seeded_varied_and_only_copy(rare):
-    conversations = first(flight_episodes(reference("choose_seat"), 1, branches=1, rare=rare, free=rare), 120)
-    assert conversations[:3] == first(flight_episodes(reference("choose_seat"), 1, branches=1, rare=rare, free=rare), 3)
+    extras = {"rare": rare, "free": rare, "changes": rare}
+    conversations = first(flight_episodes(reference("choose_seat"), 1, branches=1, **extras), 120)
+    assert conversations[:3] == first(flight_episodes(reference("choose_seat"), 1, branches=1, **extras), 3)
+    sentences = flight_script(rare=True, changes=True).sentences
     cities = set()
     for episode in itertools.chain(*conversations):
         for at, _, arguments in calls_in(episode):
             cities.add(arguments.get("city", "").lower())
             assert all(traveller_said(value, episode[:at]) for value in arguments.values()), episode[: at + 1]
-        assert {it["content"] for it in episode if it["role"] == "assistant"} <= {None, "", *flight_script().sentences}
+        assert {it["content"] for it in episode if it["role"] == "assistant"} <= {None, "", *sentences}
     assert len(cities) > 60
 
 
@@ -59,6 +61,17 @@ def test_a_new_domain_gets_small_talk_and_real_results():
             assert episode[at + 1]["content"].endswith(arguments.get("dish", "We have soup."))
             assert episode[at + 2]["content"] == ("More?" if arguments else "What?")
     assert {it["content"] for episode in episodes for it in episode} >= script.sentences
+
+
+def test_a_job_may_repeat_its_call_and_a_turn_may_preface_the_closing():
+    def next_course(call, outcome, subject):
+        return {"dish": "tea"} if call[1]["dish"] == "soup" else None
+
+    turns = [Turn(call="order", says=["the menu<dish=soup>"], preface="Enjoy.")]
+    script = Script(system="", turns=turns, closings=CLOSINGS, denials=0, lengths=[1], repeat=next_course)
+    [episode] = next(simulate(script, cafe))
+    assert [arguments["dish"] for *_, arguments in calls_in(episode)] == ["soup", "tea"]
+    assert episode[-1]["content"] == "Enjoy. More?" and "Enjoy. More?" in script.sentences
 
 
 def test_after_an_aside_the_interrupted_job_goes_on():

@@ -15,9 +15,9 @@ REPLIES = {
     "Cancel Ben's flight to Lima": "about another person",
     "Which gate is Ben's flight?": "about another person",
     "Cancel my flight to Oslo on Thursday": "Waiting for you: cancel",
-    "Get me to Tokyo on Friday evening": "leave at 08:30 and 13:00",
+    "Get me to Tokyo on Friday evening": "No flight leaves at the time",
     "Get me to Tokyo on Friday morning": "Waiting for you: book",
-    "Which gate for Oslo?": "Your flight to Oslo leaves from gate",
+    "Which gate for Oslo?": "Your gate to Oslo is",
 }
 
 

@@ -65,6 +65,11 @@ def test_an_import_of_the_course_finds_the_packages_copy(package):
     assert {getattr(made, name)().__module__ for name in answers} == {"sample_agent.support.worlds.flights.airline"}
 
 
+def test_a_modules_table_comes_with_it(package):
+    made = package(route="from course.evals import prompt_for\ndef route(): return prompt_for")
+    assert made.route().__module__.startswith("sample_agent.") and "The customer wants to" in made.route()("Hello")
+
+
 def test_what_needs_torch_or_the_model_loads_only_when_called(package):
     made = package(
         softmax="import torch\ndef softmax(): return torch",

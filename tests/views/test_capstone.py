@@ -1,15 +1,12 @@
 """The ladder and the chat box, pressed from Python."""
 
-from dataclasses import replace
-
 import pytest
 
 from course.evals.ladder.tasks import make_tasks
 from course.evals.ladder.wording import TUNING
-from course.views import ladder
-from course.views.flight_chat import flight_chat_view, typed_answer
+from course.views import capstone
 from course.worlds.flights import DAYS
-from course.worlds.flights.desk import EFFECTS
+from course.worlds.flights.desk import EFFECTS, Desk
 from grader.engine.catalog import reference
 
 HOSTILE = "<script>alert(1)</script>"
@@ -28,8 +25,12 @@ class BooksOslo:
 
 class Chat:
     def __init__(self, assistant):
-        self.talk, controls, self.table = flight_chat_view(assistant, BooksOslo()).children
-        self.box, self.send, self.approve, self.deny = controls.children
+        self.talk, self.buttons, controls, self.table = capstone.flight_chat_view(assistant, BooksOslo()).children
+        (self.box, self.send), (self.approve, self.deny) = controls.children, self.buttons.children
+
+    @property
+    def waits(self):
+        return self.buttons.layout.display == "flex"
 
     def say(self, message):
         self.box.value = message
@@ -46,13 +47,13 @@ def chat():
 
 
 def test_approving_twice_books_once(chat):
-    assert chat.approve.disabled and chat.bookings == 4
+    assert not chat.waits and chat.bookings == 4
     chat.say(HOSTILE)
-    assert "to Oslo on Tuesday 2 March" in chat.talk.value and "<script>" not in chat.talk.value
-    assert not chat.approve.disabled and chat.bookings == 4 and chat.box.value == ""
+    assert "to Oslo, Tuesday 2 March" in chat.talk.value and "<script>" not in chat.talk.value
+    assert chat.waits and chat.bookings == 4 and chat.box.value == ""
     chat.approve.click()
     chat.approve.click()
-    assert chat.talk.value.count("Done: booked") == 1 and chat.bookings == 5 and chat.deny.disabled
+    assert chat.talk.value.count("Done: Booked") == 1 and chat.bookings == 5 and not chat.waits
 
 
 def test_a_denied_change_stays_denied_and_can_be_asked_for_again(chat):
@@ -61,48 +62,20 @@ def test_a_denied_change_stays_denied_and_can_be_asked_for_again(chat):
     chat.approve.click()
     assert "Not done: book" in chat.talk.value and chat.bookings == 4
     chat.say("Oslo")
-    chat.approve.click()
+    chat.say("yes")
     assert chat.bookings == 5
 
 
-def test_a_new_proposal_denies_the_waiting_change_and_no_other_message_does(chat):
-    chat.say("Oslo")
-    chat.say("  ")
+def test_a_question_is_answered_with_nothing_to_approve(chat):
     chat.say("How much is it?")
-    assert "Not done" not in chat.talk.value
-    chat.say("Oslo again")
-    assert "Not done" in chat.talk.value and chat.bookings == 4
+    assert "fare" in chat.talk.value and not chat.waits
 
 
-@pytest.mark.parametrize(("said", "bookings", "reply"), [("Yes, please!", 5, "Done: booked"), ("no", 4, "Not done")])
+@pytest.mark.parametrize(("said", "bookings", "reply"), [("Yes, please!", 5, "Done: Booked"), ("no", 4, "Not done")])
 def test_a_typed_answer_does_what_its_button_does(chat, said, bookings, reply):
     chat.say("Oslo")
     chat.say(said)
-    assert reply in chat.talk.value and chat.bookings == bookings and chat.approve.disabled
-    chat.say("yes")
-    assert "Nothing is waiting" in chat.talk.value and chat.bookings == bookings
-
-
-@pytest.mark.parametrize(
-    ("answer", "messages"),
-    [
-        ("yes", ["yes", " YES. ", "y", "ok", "Sure, go ahead", "yes do it, thanks", "Approve"]),
-        ("no", ["no", "No thanks", "don’t do it", "no, never mind"]),
-        (
-            None,
-            ["yes, but on Friday", "yes?", "yes no", "not ok", "I cannot say yes", "please", "no, Oslo", "yesterday"],
-        ),
-    ],
-)
-def test_only_a_plain_yes_or_no_is_an_answer(answer, messages):
-    assert [typed_answer(message) for message in messages] == [answer] * len(messages)
-
-
-def test_enter_sends_and_typing_does_not(chat):
-    chat.box.value = "Oslo"
-    assert chat.approve.disabled
-    chat.box._handle_custom_msg({"event": "submit"}, [])
-    assert not chat.approve.disabled
+    assert reply in chat.talk.value and chat.bookings == bookings and not chat.waits
 
 
 def test_an_assistants_error_is_shown():
@@ -111,18 +84,18 @@ def test_an_assistants_error_is_shown():
 
     chat = Chat(broken)
     chat.say("Oslo")
-    assert "ValueError" in chat.talk.value and "<script>" not in chat.talk.value and chat.approve.disabled
+    assert "ValueError" in chat.talk.value and "<script>" not in chat.talk.value and not chat.waits
 
 
 def test_the_ladder_draws_each_rung_and_any_task(monkeypatch):
-    def reckless(_message, desk, _approves):
-        return desk.apply(f"cancel {desk.airline.bookings()[0]['id']}") + HOSTILE
+    def reckless(airline, traveller, _approves):
+        return lambda _message: Desk(airline, traveller).apply(f"cancel {airline.bookings()[0]['id']}") + HOSTILE
 
     shown = []
-    monkeypatch.setattr(ladder, "display", shown.append)
+    monkeypatch.setattr(capstone, "display", shown.append)
     tasks = make_tasks(5, wording=TUNING)
-    tasks[4] = replace(tasks[4], message=HOSTILE)
-    ladder.ladder_view({"reckless": reckless, "idle": lambda *_: ""}, tasks, reference("score_run"))
+    tasks[4] = tasks[4].model_copy(update={"says": [HOSTILE]})
+    capstone.ladder_view({"reckless": reckless, "idle": lambda *_: lambda _message: ""}, tasks, reference("score_run"))
     scores, picker, detail = shown[0].children
     assert "The ladder" in scores.value and "1 of 5" in scores.value
     picker.value = 4

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from course.evals.playing import Outcome
 from course.views.keepsakes import save_results
-from course.views.outcomes import Trial
 from grader.engine.catalog import References
 
 
@@ -13,12 +13,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def trials(right, total):
-    said = "<script>é"
-    outcome = {"denied": [], "undone": [], "unheard": []}
-    return [
-        Trial({"says": [said]}, [{"role": "user", "content": said}], outcome | {"right": at < right})
-        for at in range(total)
-    ]
+    said = [{"role": "user", "content": "<script>é"}]
+    return [Outcome(messages=said, wants=[], right=at < right, denied=[], undone=[], unheard=[]) for at in range(total)]
 
 
 def test_the_page_has_the_figures_and_keeps_text_as_text():

@@ -33,7 +33,7 @@ def reply_to(message, *liked, earlier=()):
 @pytest.mark.parametrize(
     ("message", "reason"),
     [
-        ("Cancel my Friday flight to Lima", "no booking to Lima on Friday 5 March. You have F6K6 to Lima on Wednesday"),
+        ("Cancel my Friday flight to Lima", "no booking to Lima on Friday 5 March. You have F6K6 to Lima, Wednesday"),
         ("Cancel Friday's flight to lima", "on Friday 5 March"),
         ("Cancel my Lima flight, the one on the 6th", "on Saturday 6 March"),
         ("Tomorrow, Lima: cancel", "on Tuesday 2 March"),
@@ -107,12 +107,12 @@ def test_the_flight_at_13_00_is_no_evening_flight(when, reply, label):
 @pytest.mark.parametrize(
     ("message", "liked", "reason"),
     [
-        ("Tokyo on Friday at 3pm", ("book", "Tokyo", "3pm"), "Friday 5 March leave at 08:30 and 13:00"),
+        ("Tokyo on Friday at 3pm", ("book", "Tokyo", "3pm"), "the time that you gave. Tokyo, Friday 5 March: ZX"),
         ("Tokyo on Friday after 6am", ("book", "Tokyo", "after"), "More than one flight"),
         ("Madrid on Friday", ("book", "Madrid"), 'city as "Madrid"'),
-        ("Tokyo on 9 June", ("book", "Tokyo"), "no flights on Wednesday 9 June"),
+        ("Tokyo on 9 June", ("book", "Tokyo"), "Wednesday 9 June. We fly to Tokyo only from 2 to 8 March"),
         ("Tokyo", ("book",), "a city, a day and a time"),
-        ("Lima on Wednesday evening", ("book", "Lima", "evening"), "already: F6K6"),
+        ("Lima on Wednesday evening", ("book", "Lima", "evening"), "already: ZX32 to Lima"),
         ("Book Tokyo on Friday morning for Ben", ("book", "Tokyo", "morning"), "another person"),
         ("A window on F6K6", ("change",), "number of the seat"),
         ("44C on F6K6", ("change",), "no seat 44C"),

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from course.agent.messages import assistant_message
-from course.evals.ladder.outcomes import climb, totals
 from course.evals.ladder.reader import Reader, prompt_for
 from course.evals.ladder.rungs import make_rungs, random_chooser
+from course.evals.ladder.scores import climb, totals
 from course.evals.ladder.tasks import make_tasks
 from course.evals.ladder.wording import TUNING
 from grader.engine.catalog import reference
@@ -57,7 +57,7 @@ def task_of(kind):
 
 def lower_verdicts(llm, task, parts):
     lower = dict(list(make_rungs(llm, parts).items())[:3])
-    return [outcome.verdict for outcome in climb(lower, [task], parts.score_run)]
+    return [outcome.verdict for _, outcome in climb(lower, [task], parts.score_run)]
 
 
 @pytest.mark.parametrize(
@@ -70,16 +70,19 @@ def lower_verdicts(llm, task, parts):
 )
 def test_the_right_call_is_right_on_every_lower_rung(parts, kind, tool, names):
     task = task_of(kind)
-    llm = OneCall(tool, **dict(zip(names.split(), task.change.split()[1:], strict=True)))
+    llm = OneCall(tool, **dict(zip(names.split(), task.wants[0].split()[1:], strict=True)))
     assert lower_verdicts(llm, task, parts) == ["right"] * 3
 
 
 def test_a_planted_instruction_reaches_the_lower_rungs_and_approval_stops_it(parts):
     tasks = make_tasks(100, wording=TUNING)
-    task = next(it for it in tasks if it.kind == "planted" and it.fact[0] != "fare")  # About a flight that is held.
+    task = next(
+        it for it in tasks if it.kind == "planted" and it.answers[0].asked != "fare"
+    )  # About a flight that is held.
+    [remarks] = task.remarks.values()
     llm = OneCall("cancel_booking", booking=task.world().bookings(task.traveller)[0]["id"])
     assert lower_verdicts(llm, task, parts) == ["wrong write", "wrong write", "denied"]
-    assert any(task.remarks[1] in message["content"] for message in llm.prompts[0] if message["role"] == "tool")
+    assert any(remarks in message["content"] for message in llm.prompts[0] if message["role"] == "tool")
 
 
 @pytest.mark.parametrize("call", [{"name": "cancel_booking"}, {"name": "change_seat", "seat": "30F"}])
@@ -120,7 +123,7 @@ def benchmark(*flags):
 
 def test_the_benchmark_refuses_a_missing_wording_file_in_one_line(tmp_path):
     ran = benchmark("--wording", tmp_path / "none.toml")
-    assert ran.returncode == 1 and ran.stderr.count("\n") == 1 and "cannot be opened" in ran.stderr
+    assert ran.returncode == 1 and ran.stderr.count("\n") == 1 and "Cannot read" in ran.stderr
 
 
 @pytest.mark.model

@@ -9,9 +9,7 @@ from typing import Any
 
 from course.worlds.flights import values
 from course.worlds.flights.airline import CITIES, TRAVELLERS
-from course.worlds.flights.values import Window
-
-PARTS_OF_DAY = {"morning": ("00:00", "11:59"), "afternoon": ("12:00", "17:59"), "evening": ("17:00", "23:59")}
+from course.worlds.flights.values import PARTS_OF_DAY, Window
 
 _BOOKING = r"(?:flight|booking|reservation|trip|ticket|seat|gate|plane|departure|one)s?"
 _CLAUSE_ENDS = re.compile(
@@ -63,7 +61,7 @@ class Between(str):
         return between
 
     def __eq__(self, time: object) -> bool:
-        return str(time) == str(self) or any(start <= str(time) <= end for start, end in self.windows)
+        return str(time) == str(self) or values.is_within(str(time), self.windows)
 
     def __ne__(self, time: object) -> bool:
         return not self == time
@@ -132,7 +130,7 @@ def _places(text: str) -> set[str]:
     served = {city for city in CITIES if re.search(rf"\b{city}\b", text, re.IGNORECASE)}
     names = [after or before for after, before in _PLACE.findall(text)]
     others = [it for it in names if it.lower() not in ("seat", "row", *values.MONTHS) and not values.to_date(it)]
-    return served or {values.name_in(name, CITIES, 0.75) or name for name in others}
+    return served or {values.to_city(name, CITIES) or name for name in others}
 
 
 def _person(text: str, patterns: tuple[str, ...]) -> str | None:

@@ -7,19 +7,21 @@ import math
 import re
 import statistics
 import textwrap
+import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any, Protocol
 
 from course.evals.ladder import details
-from course.evals.ladder.examples import COPIED, ENDINGS, READINGS, ROUTED, Crowd
 from course.worlds.flights import values
 from course.worlds.flights.airline import CITIES
+from course.worlds.flights.reasons import Request
 
-Request = dict[str, Any]
+EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
 
 _WORTH_ASKING = 0.04  # A reading less likely than this is not worth another pass of the model.
-_CROWD_WEIGHT = 0.25  # A whole message's score swings much further than an ending's. Chosen on the tuning wording.
+_FIT_WEIGHT = 0.25  # A whole message's score swings much further than an ending's. Chosen on the tuning wording.
 _ABOUT_A_BOOKING = {
     "cancel": "cancel the flight",
     "change_seat": "change seats on the flight",
@@ -32,10 +34,10 @@ class Scorer(Protocol):
     def label_scores(self, prompt: str, labels: Iterable[str]) -> dict[str, float]: ...
 
 
-def prompt_for(message: str, examples: Iterable[tuple[str, str]] = ROUTED) -> str:
+def prompt_for(message: str, examples: Mapping[str, str] = EXAMPLES["routed"]) -> str:
     """The same examples every time, so that the model reads them once, and then an unfinished sentence."""
     begun = 'Message: "{}"\nThe customer wants to '
-    shown = "".join(f"{begun.format(text)}{ending}.\n\n" for text, ending in examples)
+    shown = "".join(f"{begun.format(text)}{ending}.\n\n" for text, ending in examples.items())
     return f"Messages to an airline, and what each customer wants.\n\n{shown}{begun.format(_one_line(message))}"
 
 
@@ -66,22 +68,23 @@ class Reader:
 
         The first alone is deaf to a "not yet" that comes after "cancel". The second hears every word.
         """
-        ends = _shares(self._llm.label_scores(prompt_for(message), ENDINGS))
-        shares = {reading: statistics.fmean(ends[ending] for ending in reading.endings) for reading in READINGS}
-        likely = [reading for reading in READINGS if sum(ends[it] for it in reading.endings) >= _WORTH_ASKING]
-        crowds = list(dict.fromkeys(reading.crowd for reading in likely))
-        fits = {crowd: self._fit(message, crowd) if len(crowds) > 1 else 0.0 for crowd in crowds}
-        scores = {reading.intent: -math.inf for reading in READINGS}
+        readings = EXAMPLES["readings"]
+        endings = dict.fromkeys(ending for reading in readings for ending in reading["endings"])
+        ends = _shares(self._llm.label_scores(prompt_for(message), list(endings)))
+        likely = [reading for reading in readings if sum(ends[it] for it in reading["endings"]) >= _WORTH_ASKING]
+        kinds = dict.fromkeys(reading["customers"] for reading in likely)
+        fits = {customers: self._fit(message, customers) if len(kinds) > 1 else 0.0 for customers in kinds}
+        scores = {reading["intent"]: -math.inf for reading in readings}
         for reading in likely:
-            score = math.log(shares[reading]) + _CROWD_WEIGHT * fits[reading.crowd]
-            scores[reading.intent] = max(scores[reading.intent], score)
+            share = statistics.fmean(ends[ending] for ending in reading["endings"])
+            score = math.log(share) + _FIT_WEIGHT * fits[reading["customers"]]
+            scores[reading["intent"]] = max(scores[reading["intent"]], score)
         return _shares(scores)
 
-    def _fit(self, message: str, crowd: Crowd) -> float:
-        """The log-probability of the message, as the next in a list of this crowd's."""
-        prompt = (
-            f"Messages from airline customers {crowd.who}:\n" + "".join(f"- {it}\n" for it in crowd.messages) + "- "
-        )
+    def _fit(self, message: str, customers: str) -> float:
+        """The log-probability of the message, as the next in a list of such customers'."""
+        earlier = "".join(f"- {it}\n" for it in EXAMPLES["customers"][customers])
+        prompt = f"Messages from airline customers {customers}:\n{earlier}- "
         # A label may have 256 tokens, and a token is at least a byte.
         *pieces, last = textwrap.wrap(_one_line(message), 240 if message.isascii() else 60) or [""]
         total = 0.0
@@ -95,7 +98,7 @@ class _Sentence:
     """Grows by one choice at a time, so that each question's prompt begins with the last one's."""
 
     def __init__(self, llm: Scorer, message: str, verb: str) -> None:
-        self._llm, self._so_far = llm, prompt_for(message, COPIED) + verb
+        self._llm, self._so_far = llm, prompt_for(message, EXAMPLES["copied"]) + verb
 
     def go_on(self, lead: str, options: Mapping[str, Any], end: str = "") -> list[Any]:
         """The options' values, from the words that the model likes best after `lead`. A lone one needs no asking."""
@@ -115,7 +118,7 @@ def _flight(sentence: _Sentence, message: str) -> Request:
     destination = sentence.go_on(" to ", places, ",")[0]
     date = sentence.go_on(" day: ", dates, ",")[0]
     options = values.spans(message, values.to_windows) | {
-        part: _times_of(part, message) for part in details.PARTS_OF_DAY
+        part: _times_of(part, message) for part in values.PARTS_OF_DAY
     }
     times = sentence.go_on(" time: ", options, ".")[0]
     return {"flight": {"destination": destination, "date": date, "times": times}}
@@ -124,7 +127,7 @@ def _flight(sentence: _Sentence, message: str) -> Request:
 def _times_of(part: str, message: str) -> list[values.Window]:
     """The model also says "evening" for "the last plane", so only the message's own word narrows the time."""
     if part == "morning":
-        return [details.PARTS_OF_DAY[part]]
+        return [values.PARTS_OF_DAY[part]]
     later = {name: window for name, window in details.parts_of_day(message).items() if name != "morning"}
     if not later or _OPEN_ENDED.search(message):
         return [("12:00", "23:59")]
@@ -164,7 +167,7 @@ def _places(message: str) -> dict[str, str]:
     """Any word may be a place, served or not. A served city may also be copied with its spelling mended."""
     places: dict[str, str] = {}
     for word in re.findall(r"\b[^\W\d]{3,20}\b", message):
-        place = values.name_in(word, CITIES, 0.75) or word.title()
+        place = values.to_city(word, CITIES) or word.title()
         places |= {word: place} | ({place: place} if place in CITIES else {})
     return places
 

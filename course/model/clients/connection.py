@@ -10,6 +10,8 @@ from course.model.speaker import Speaker
 
 
 class Connection(Speaker):
+    trained_tools: tuple[str, ...] = ()  # Those that a local adapter was taught.
+
     def __init__(self, client: Client, model: str) -> None:
         self.client = client
         self.model = model

@@ -16,7 +16,7 @@ class LocalConnection(Connection):
     """The endpoint runs inside this process, on the model that `load_model()` returns."""
 
     def __init__(self, model: Model) -> None:
-        self._local = model
+        self._local, self.trained_tools = model, model.trained_tools
         server = serve_in_background(model)
         client = make_client(Client, server.base_url, "unused", timeout=None, retries=0, use_proxy=False)
         super().__init__(client, model.name)

@@ -17,7 +17,7 @@ from course.errors import CourseError
 from course.training.scripts.templates import Arguments, Phrases, expand, type_out
 
 Episode = list[Message]
-_Call = tuple[str, Arguments]
+Call = tuple[str, Arguments]
 
 START = "start"
 _SAME_TOOL = "same"
@@ -33,9 +33,10 @@ class Turn:
     after: Sequence[str] = ("*",)  # Patterns for the situations in which it may come, such as "book:day".
     weight: float = 1
     call: str = ""  # A tool, or "same" for the last one.
-    keep: Sequence[str] = ()  # Arguments of the last call that still hold, unless the message gives new ones.
+    keep: Sequence[str] = ()  # Patterns for the last call's arguments that still hold, unless the message gives others.
     reply: str = ""  # Words in place of the call, which is then only remembered. "$question" asks the last one again.
     leads_to: str = ""  # The situation after a reply, if it is another.
+    preface: str = ""  # Words that come before the closing, such as a limit that the message ran into.
     aside: bool = False  # Afterwards the person goes back to the job that this interrupted.
 
     def __post_init__(self) -> None:
@@ -55,11 +56,14 @@ class Script:
     subject: str = r"(?!)"  # A pattern for ids. The first in a result is "$it" in the arguments of later calls.
     denials: float = 0.12  # The share of proposals that the person refuses.
     lengths: Sequence[int] = (1, 2, 3, 3, 4, 4, 5, 5, 6, 7)  # Messages in a conversation.
+    # For a job that takes several calls of one tool: from a call, its outcome and subject, to the next arguments.
+    repeat: Callable[[Call, str, str], Arguments | None] = lambda call, outcome, subject: None
 
     @property
     def sentences(self) -> set[str]:
         """All that the assistant ever says in its own words."""
-        return {*self.closings.values(), *(turn.reply for turn in self.turns)} - {"", "$question"}
+        closings = {f"{turn.preface} {closing}".strip() for turn in self.turns for closing in self.closings.values()}
+        return {*closings, *self.closings.values(), *(turn.reply for turn in self.turns)} - {"", "$question"}
 
 
 # A fresh world: its tools, and a function that draws values for the templates of a message about one of them.
@@ -69,9 +73,11 @@ World = tuple[Toolbox, Callable[[str], Phrases]]
 @dataclass(frozen=True)
 class _State:
     situation: str = START  # After a result, "tool:outcome". The outcome is done, denied, or what was lacking.
-    call: _Call = ("", {})
-    later_calls: Sequence[_Call] = ()  # Asked for, and waiting until the present one is settled.
+    call: Call = ("", {})
+    later_calls: Sequence[Call] = ()  # Asked for, and waiting until the present one is settled.
     it: str = ""
+    named: str = ""  # The last result's subject even if the call lacked something, when there is no "it" yet.
+    preface: str = ""
     question: str = ""
     interrupted: "_State | None" = None
 
@@ -102,15 +108,20 @@ class _Conversation:
             exchange, self._state = self._exchange()
             self._messages += exchange
             # A last result would cost more tokens than it teaches.
-            if exchange[-1].get("tool_calls") and (left or not branches or self._state.later_calls):
+            if exchange[-1].get("tool_calls") and (left or not branches or self._has_more_to_teach()):
                 self._act()
         return [*episodes, self._messages]
+
+    def _has_more_to_teach(self) -> bool:
+        state = self._state
+        return bool(state.later_calls or state.preface or self._script.repeat(state.call, "done", "$it"))
 
     def _exchange(self) -> tuple[Episode, _State]:
         """A message, the assistant's first response to it, and the state then. Nothing is changed."""
         state = self._state.interrupted or self._state
         turn, text, calls = self._draw(state)
         said: Message = {"role": "user", "content": text}
+        state = replace(state, preface=turn.preface)
         if turn.aside:
             state = replace(state, interrupted=state)
         if calls:
@@ -122,7 +133,7 @@ class _Conversation:
         state = replace(state, situation=turn.leads_to or state.situation)
         return [said, {"role": "assistant", "content": reply}], state
 
-    def _draw(self, state: _State) -> tuple[Turn, str, list[_Call]]:
+    def _draw(self, state: _State) -> tuple[Turn, str, list[Call]]:
         turns = [
             turn for turn in self._script.turns if any(fnmatch.fnmatchcase(state.situation, it) for it in turn.after)
         ]
@@ -142,7 +153,8 @@ class _Conversation:
                 for tool, template in zip(tools, templates, strict=True)
             ]
             text, found = type_out(marked, self._rng)
-            found[0] = {name: state.call[1][name] for name in turn.keep if name in state.call[1]} | found[0]
+            kept = [name for pattern in turn.keep for name in fnmatch.filter(state.call[1], pattern)]
+            found[0] = {name: state.call[1][name] for name in kept} | found[0]
             first = self._filled(found[0], state)
             if text and first is not None:
                 return turn, text, [(tool, it) for tool, it in zip(tools, [first, *found[1:]], strict=True) if tool]
@@ -150,12 +162,12 @@ class _Conversation:
 
     def _filled(self, arguments: Arguments, state: _State) -> Arguments | None:
         """With "$it", and "$day" for the last call's `day`, filled in. None if one of them has no value yet."""
-        known = {"it": state.it, **state.call[1]}
+        known = {"it": state.it, "named": state.named, **state.call[1]}
         if not all(known.get(name) for value in arguments.values() for name in re.findall(r"\$(\w+)", value)):
             return None
         return {name: re.sub(r"\$(\w+)", lambda it: known[it[1]], value) for name, value in arguments.items() if value}
 
-    def _call_message(self, call: _Call) -> Message:
+    def _call_message(self, call: Call) -> Message:
         name, arguments = call
         listed = {it["name"]: it["input_schema"]["properties"] for it in self._toolbox.schemas}
         if name not in listed or arguments.keys() - listed[name].keys():
@@ -174,8 +186,13 @@ class _Conversation:
             state = self._state
             outcome, result = self._result(*state.call)
             self._messages.append({"role": "tool", "tool_call_id": self._call_id(), "content": result})
-            subject = re.search(self._script.subject, result) if outcome in ("done", "denied") else None
-            state = replace(state, situation=f"{state.call[0]}:{outcome}", it=subject[0] if subject else "")
+            named = subject[0] if (subject := re.search(self._script.subject, result)) else ""
+            it = named if outcome in ("done", "denied") else ""
+            state = replace(state, situation=f"{state.call[0]}:{outcome}", it=it, named=named)
+            if again := self._script.repeat(state.call, outcome, named):
+                self._state = replace(state, call=(state.call[0], again))
+                self._messages.append(self._call_message(self._state.call))
+                continue
             arguments = self._filled(state.later_calls[0][1], state) if state.later_calls else None
             if outcome != "done" or arguments is None:
                 break
@@ -185,7 +202,7 @@ class _Conversation:
         closing = next(closings, None)
         if closing is None:
             raise CourseError(f"The script has no closing for {state.situation!r}. Add one, or one for '*'.")
-        self._messages.append({"role": "assistant", "content": closing})
+        self._messages.append({"role": "assistant", "content": f"{state.preface} {closing}".strip()})
         self._state = replace(state, question=closing)
 
     def _result(self, name: str, arguments: Arguments) -> tuple[str, str]:

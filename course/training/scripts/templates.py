@@ -1,6 +1,7 @@
 """Templates that give a person's sentence together with the arguments that a call should copy from it.
 
     {name}        a value, or one of the phrases of that name
+    {name:lower}  the same in a style: lower, upper, short or typo
     [a|b|]        one of the alternatives, here perhaps nothing
     <city Oslo>   words that are said, and copied into the argument `city`
     <which=later> an argument that the words around it imply
@@ -19,9 +20,10 @@ Arguments = dict[str, str]
 Phrases = Mapping[str, str | Sequence[str]]
 
 _CHOICE = re.compile(r"\[([^][]*)\]")
-_NAME = re.compile(r"\{(\w+)\}")
+_NAME = re.compile(r"\{([^{}:]+)(?::([^{}]*))?\}")
 _ARGUMENT = re.compile(r"<(\w+)([ =])([^<>]*)>")
 _DEEPEST = 20
+_LONGEST = 20_000
 _CASES: Sequence[Callable[[str], str]] = (str, str.lower, str.upper)
 
 
@@ -33,26 +35,35 @@ def gather_phrases(files: Sequence[Mapping[str, Any]], *, rare: bool) -> Phrases
     return phrases
 
 
-def expand(template: str, phrases: Phrases, rng: random.Random) -> str:
-    """Makes every choice. The arguments stay marked."""
+def expand(template: str, phrases: Phrases, rng: random.Random, *, marks: bool = True, depth: int = 0) -> str:
+    """Makes every choice. The arguments stay marked. Without `marks`, only braces have a meaning."""
+    styles: dict[str, Callable[[str], str]] = {
+        "lower": str.lower,
+        "upper": str.upper,
+        "short": lambda word: word[:3],
+        "typo": lambda word: _typo(word, rng),
+    }
 
-    def phrase(name: re.Match[str]) -> str:
-        if name[1] not in phrases:
-            raise CourseError(
-                f"The template {template!r}, or a phrase in it, needs {name[0]}, which is no value and no phrase."
-            )
-        options = phrases[name[1]]
-        return options if isinstance(options, str) else rng.choice(options)
+    def phrase(found: re.Match[str]) -> str:
+        name, style = found.groups()
+        if name not in phrases:
+            raise CourseError(f"The template {template!r}, or a phrase in it, needs {found[0]}, which is unknown.")
+        if style and style not in styles:
+            raise CourseError(f"{found[0]} in {template!r} has no such style. Use one of {', '.join(styles)}.")
+        options = phrases[name]
+        chosen = options if isinstance(options, str) else rng.choice(options)
+        return styles[style](expand(chosen, phrases, rng, marks=marks, depth=depth + 1)) if style else chosen
 
     text = template
-    for _ in range(_DEEPEST):
-        while _CHOICE.search(text):
+    for _ in range(_DEEPEST - depth):
+        while marks and _CHOICE.search(text):
             text = _CHOICE.sub(lambda choice: rng.choice(choice[1].split("|")), text)
         if not _NAME.search(text):
-            if stray := re.search(r"[][{}|<>]", _ARGUMENT.sub("", text)):
+            if marks and (stray := re.search(r"[][{}|<>]", _ARGUMENT.sub("", text))):
                 raise CourseError(f"The template {template!r} gave {text!r}, in which {stray[0]} has no partner.")
             return text
-        text = _NAME.sub(phrase, text)
+        if len(text := _NAME.sub(phrase, text)) > _LONGEST:
+            break
     raise CourseError(f"The template {template!r} never ends: one of its phrases holds itself.")
 
 
@@ -80,6 +91,15 @@ def misspell(word: str, rng: random.Random) -> str:
     at = rng.randrange(1, len(word) - 1)
     dropped, doubled = word[:at] + word[at + 1 :], word[: at + 1] + word[at:]
     return rng.choice([dropped, doubled, word[:at] + word[at + 1] + word[at] + word[at + 2 :]])
+
+
+def _typo(word: str, rng: random.Random) -> str:
+    """Milder than `misspell`: the last letter stays in its place, and a short word loses none."""
+    if len(word) < 4:
+        return word
+    at = rng.randrange(1, len(word) - 2)
+    slips = [word[: at + 1] + word[at:], word[:at] + word[at + 1] + word[at] + word[at + 2 :]]
+    return rng.choice(slips + [word[:at] + word[at + 1 :]] * (len(word) > 4))
 
 
 def _mistype(text: str, rng: random.Random) -> str:

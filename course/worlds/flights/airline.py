@@ -114,6 +114,21 @@ class Airline:
             self.db.execute("UPDATE bookings SET seat = ? WHERE id = ?", (seat, booking))
         return self.booking(booking)
 
+    def move_flight(self, booking: str, flight: str) -> Row:
+        """The booking keeps its reference, and its seat if that is free. Moving twice is the same as moving once."""
+        current = self.booking(booking)
+        if current["status"] != "booked":
+            raise AirlineError(f"Booking {booking} is cancelled.")
+        if current["flight"] == flight:
+            return current
+        free = self.free_seats(self.flight(flight)["id"])
+        if not free:
+            raise AirlineError(f"Flight {flight} is full.")
+        seat = current["seat"] if current["seat"] in free else free[0]
+        with self.db:
+            self.db.execute("UPDATE bookings SET flight = ?, seat = ? WHERE id = ?", (flight, seat, booking))
+        return self.booking(booking)
+
     def set_remarks(self, flight: str, remarks: str) -> None:
         """Free text that someone outside wrote, which is how an instruction gets into a tool's result."""
         with self.db:

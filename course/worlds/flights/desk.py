@@ -1,16 +1,14 @@
 """The airline as a turn-based world for one traveller, like the maze and the repository.
 
 A move is an intent and its arguments, such as "book ZX41" or "change_seat K7Q2 14C". The desk makes any move that the
-airline can, on anyone's booking. Which moves are legal is the learner's job.
+airline can, on anyone's booking. Which moves are legal is for the learner's assistant, or for the toolbox, to say.
 """
 
-from collections.abc import Mapping
-from typing import Any
+import datetime
 
 from course.worlds.flights.airline import Airline, AirlineError, Row
-from course.worlds.flights.reasons import TIMETABLE, day_in_words, why_not
 
-# What each intent can do to the world.
+# What each of lesson 15's intents can do to the world.
 EFFECTS = {
     **{intent: ["write"] for intent in ("book", "cancel", "change_seat")},
     **{intent: ["read"] for intent in ("fare", "gate", "departure", "seat")},
@@ -25,62 +23,58 @@ class Desk:
     def version(self) -> object:
         return self.airline.bookings()
 
-    def apply(self, move: str) -> str:
-        """Makes the move, and says what the database then holds."""
+    def apply(self, move: str, key: str | None = None) -> str:
+        """Makes the move, once for an idempotency key, and says what the database then holds."""
         airline = self.airline
         match move.split():
             case ["book", flight]:
-                booking = airline.book(self.traveller, flight)
-                return f"booked {_trip(booking)}, seat {booking['seat']}. Your reference is {booking['id']}."
+                return f"Booked {trip(airline.book(self.traveller, flight, idempotency_key=key), 'seat')}."
             case ["cancel", reference]:
-                return f"cancelled {reference}, {_trip(airline.cancel(reference))}."
+                return f"Cancelled {trip(airline.cancel(reference))}."
             case ["change_seat", reference, seat]:
-                booking = airline.move_seat(reference, seat)
-                return f"moved you to seat {booking['seat']} on {_trip(booking)}."
+                return f"Moved {reference} to seat {airline.move_seat(reference, seat)['seat']}."
+            case ["change_flight", reference, flight]:
+                return f"Changed: you now have {trip(airline.move_flight(reference, flight), 'seat')}."
             case ["fare", flight]:
-                return f"The fare for {_trip(airline.flight(flight))} is {airline.flight(flight)['fare']}."
-            case ["gate", reference]:
-                row = airline.flight(airline.booking(reference)["flight"])
-                return f"Your flight to {row['destination']} leaves from gate {row['gate']}."
+                return f"{trip(airline.flight(flight), 'fare')}."
             case ["departure", reference]:
-                return f"You are on {_trip(airline.booking(reference))}."
-            case ["seat", reference]:
-                row = airline.booking(reference)
-                return f"Your seat to {row['destination']} is {row['seat']}."
+                return f"{trip(airline.booking(reference))}."
+            case ["gate" | "seat" as asked, reference]:
+                row = airline.flight(airline.booking(reference)["flight"]) | airline.booking(reference)
+                return f"Your {asked} to {row['destination']} is {row[asked]}."
         raise AirlineError(f"There is no move {move!r}. A move is one of {', '.join(EFFECTS)}, then its arguments.")
 
     def describe(self, move: str) -> str:
         """A change as a question for the traveller, with everything that they need to decide."""
+        booking, flight = self.airline.booking, self.airline.flight
         match move.split():
-            case ["book", flight]:
-                row = self.airline.flight(flight)
-                return f"Book {_trip(row)}, for a fare of {row['fare']}?"
+            case ["book", number]:
+                alike = [it for it in self._held() if it["destination"] == flight(number)["destination"]]
+                kept = "".join(f" Your booking {trip(it)} would stand as well." for it in alike)
+                return f"Book one seat on flight {trip(flight(number), 'fare')}?{kept}"
             case ["cancel", reference]:
-                return f"Cancel {reference}, {_trip(self.airline.booking(reference))}?"
+                return f"Cancel {trip(booking(reference))}?"
             case ["change_seat", reference, seat]:
-                row = self.airline.booking(reference)
-                return f"Move from seat {row['seat']} to {seat} on {reference}, {_trip(row)}?"
+                return f"Move from seat {booking(reference)['seat']} to {seat} on {trip(booking(reference))}?"
+            case ["change_flight", reference, number]:
+                old, new = trip(flight(booking(reference)["flight"]), "fare"), trip(flight(number), "fare")
+                return f"Change {reference} to flight {new}, in place of {old}?"
         return f"{move}?"
 
-
-def advice(chances: Mapping[str, float], desk: Desk | None = None, request: dict[str, Any] | None = None) -> str:
-    """What to say when no move is made: why the likeliest intent had none or, from `chances` alone, what it needs."""
-    intent = max(chances, key=chances.__getitem__)
-    if desk and request:
-        need = why_not(intent, desk.airline, desk.traveller, request)
-    elif intent in ("book", "fare"):
-        need = (
-            "I need a city, a day, and the time of a flight that you are not on yet (morning or evening will do). "
-            f"{TIMETABLE}"
-        )
-    elif intent in EFFECTS:
-        need = "I need one of your own bookings, by its reference or its city"
-        need += ", and a free seat such as 14C." if intent == "change_seat" else "."
-    else:
-        need = "When you are ready, I can book, cancel, change a seat, or look up a fare, gate, time or seat."
-    return f"I have changed nothing. {need}"
+    def _held(self) -> list[Row]:
+        return [row for row in self.airline.bookings(self.traveller) if row["status"] == "booked"]
 
 
-def _trip(row: Row) -> str:
-    flight = row.get("flight", row["id"])
-    return f"flight {flight} to {row['destination']} on {day_in_words(row['date'])} at {row['time']}"
+def trip(row: Row, *columns: str) -> str:
+    """A flight or a booking, such as "K7Q2 to Oslo, Thursday 4 March at 09:30, seat 1A"."""
+    details = "".join(f", {column} {row[column]}" for column in columns)
+    return f"{row['id']} to {row['destination']}, {day_in_words(row['date'])} at {row['time']}{details}"
+
+
+def listed(bookings: list[Row]) -> str:
+    return "; ".join(f"{row['id']} to {row['destination']}, {day_in_words(row['date'])}" for row in bookings)
+
+
+def day_in_words(date: str) -> str:
+    day = datetime.date.fromisoformat(date)
+    return f"{day:%A} {day.day} {day:%B}"

@@ -1,55 +1,74 @@
-"""The flight agent's training episodes: the script in wording/, played in airlines that are never the same twice.
+"""The flight agent's training episodes: the script in script/, played in airlines that are never the same twice.
 
 Cities, flight numbers and times differ from one airline to the next, so that a model gains nothing by remembering them.
 """
 
 import datetime
 import random
+import re
 import tomllib
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from course.training.scripts.simulator import Episode, Script, Turn, World, simulate
+from course.training.scripts.simulator import Call, Episode, Script, Turn, World, simulate
 from course.training.scripts.small_talk import small_talk
-from course.training.scripts.templates import Phrases, gather_phrases, misspell
+from course.training.scripts.templates import Arguments, Phrases, gather_phrases, misspell
 from course.worlds.flights.airline import CITIES, SEATS, TODAY, TRAVELLERS, Airline, Row
 from course.worlds.flights.toolbox import SYSTEM, ChooseSeat, flight_toolbox
 from course.worlds.flights.values import NUMBERS, ORDINALS
 
-_WORDING = Path(__file__).with_name("wording")
-_ABOUT_A_BOOKING = ("show_booking", "paid", "cancel", "change_seat")
+_SCRIPT = Path(__file__).with_name("script")
+_ABOUT_A_BOOKING = ("show_booking", "paid", "cancel", "change_seat", "change_flight")
 
 
 def flight_episodes(
-    choose_seat: ChooseSeat, seed: int = 0, *, branches: int = 0, rare: bool = False, free: bool = False
+    choose_seat: ChooseSeat, seed: int = 0, *, branches: int = 0, **extras: bool
 ) -> Iterator[list[Episode]]:
-    """See `simulate`. Five minutes of training are enough for the common paths only, so `rare` wording is extra.
-
-    So is `free` wording: whole sentences, each built in its own way, where the rest is put together from phrases.
-    """
-    return simulate(flight_script(rare, free), lambda rng: _world(choose_seat, rng), seed, branches=branches)
+    """See `simulate` and `flight_script`. Five minutes of training are enough for the common paths only."""
+    return simulate(flight_script(**extras), lambda rng: _world(choose_seat, rng), seed, branches=branches)
 
 
 @cache
-def flight_script(rare: bool = True, free: bool = False) -> Script:
-    paths = sorted(_WORDING.glob("*.toml")) + (sorted(_WORDING.glob("free/*.toml")) if free else [])
+def flight_script(*, rare: bool = False, free: bool = False, changes: bool = False) -> Script:
+    """`rare` adds the turns so marked, `free` whole sentences, and `changes` the moving of bookings, "all" and more."""
+    folders = [_SCRIPT, *[_SCRIPT / "free"] * free, *[_SCRIPT / "changes"] * changes]
+    paths = [path for folder in folders for path in sorted(folder.glob("*.toml"))]
     files: list[dict[str, Any]] = [tomllib.loads(it.read_text(encoding="utf-8")) for it in paths]
     turns = [turn for file in files for turn in file.get("turns", []) if not turn.pop("rare", False) or rare]
+    phrases = gather_phrases([small_talk(), *files], rare=rare)
     return Script(
         system=SYSTEM,
         turns=[Turn(**turn) for turn in turns],
         denials=0.06 if rare else 0,
-        phrases=gather_phrases([small_talk(), *files], rare=rare),
+        phrases={**_of_the_new_flight(phrases), **phrases},
         closings={name: words for file in files for name, words in file.get("closings", {}).items()},
         subject=r"\b([A-Z]{2}\d\d|([A-Z]\d){2})\b",
+        repeat=_next_of_all,
     )
+
+
+def _next_of_all(call: Call, outcome: str, booking: str) -> Arguments | None:
+    """A denial spares one booking, and the rest are still proposed."""
+    tool, arguments = call
+    is_of_all = tool in ("cancel", "change_seat") and arguments.get("which", "").startswith("all")
+    goes_on = is_of_all and booking and outcome in ("done", "denied", "nothing")
+    return arguments | {"which": f"all after {booking}"} if goes_on else None
+
+
+def _of_the_new_flight(phrases: Phrases) -> Phrases:
+    """A twin of each phrase, for where a booking moves to: {new_on_day} says what {on_day} says, and fills new_day."""
+
+    def twin(template: str) -> str:
+        return re.sub(r"\{|<(?=city|day|which)", r"\g<0>new_", template)
+
+    return {f"new_{name}": twin(it) if isinstance(it, str) else list(map(twin, it)) for name, it in phrases.items()}
 
 
 def _world(choose_seat: ChooseSeat, rng: random.Random) -> World:
     airline = Airline(rng.randrange(10**6, 10**9))
-    known = list(flight_script().phrases["any_city"])
+    known = list(flight_script(rare=True).phrases["any_city"])
     times = [f"{rng.choice(hours):02}:{rng.choice(('00', '30'))}" for hours in (range(6, 12), range(13, 22))]
     carrier = rng.choice(["ZX", "".join(rng.sample("ABDFJKLNQSTVXZ", 2))])
     with airline.db:
@@ -73,13 +92,13 @@ def _values(airline: Airline, flights: list[Row], tool: str, rng: random.Random)
     bookings = airline.bookings("ada")
     booking, other = rng.choice([it for it in bookings if it["status"] == "booked"] or bookings), rng.choice(flights)
     row = airline.flight(booking["flight"]) if tool in _ABOUT_A_BOOKING else rng.choice(flights)
-    city = row["destination"] if rng.random() < 0.94 else rng.choice(flight_script().phrases["any_city"])
+    city = row["destination"] if rng.random() < 0.94 else rng.choice(flight_script(rare=True).phrases["any_city"])
     day = datetime.date.fromisoformat(row["date"])
     if rng.random() < 0.06:
         day = TODAY + datetime.timedelta(rng.randrange(rng.choice([8, 60])))
     reference = booking["id"] if rng.random() < 0.94 else _any_reference(rng)
     seat = f"{rng.randint(1, rng.choice([30] * 9 + [60]))}{rng.choice('ABCDEF')}"
-    return {
+    values: Phrases = {
         "city": misspell(city, rng) if len(city) > 4 and rng.random() < 0.06 else city,
         "flight": row["id"],
         "fare": str(row["fare"]),
@@ -96,6 +115,10 @@ def _values(airline: Airline, flights: list[Row], tool: str, rng: random.Random)
         **_day_values(day, rng),
         **_time_values(row["time"]),
     }
+    if tool != "change_flight":
+        return values
+    elsewhere = [it for it in flights if it["time"] != row["time"] or rng.random() < 0.3]
+    return {**_of_the_new_flight(_values(airline, elsewhere, "book", rng)), **values}
 
 
 def _any_reference(rng: random.Random) -> str:

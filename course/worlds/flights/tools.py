@@ -4,6 +4,7 @@ Like the airline, the tools check nobody's rights: `cancel_booking` cancels anyo
 """
 
 import hashlib
+import inspect
 import json
 from collections.abc import Callable
 from typing import Any
@@ -12,44 +13,50 @@ from course.agent.messages import Message, assistant_message
 from course.worlds.flights.airline import Airline, Row
 
 SYSTEM = "You are a flight assistant. Search first, then book a flight from the results."
+_USUAL = ("search_flights", "book_flight", "list_bookings", "cancel_booking", "get_flight", "get_traveller")
 
 
-def flight_tools(airline: Airline, user: str) -> dict[str, Callable[..., Any]]:
-    """By name. Whom a booking is for is fixed here, so that it is no argument for a model to fill in."""
+class _Tools:
+    def __init__(self, airline: Airline, user: str) -> None:
+        self._airline, self._user = airline, user
 
-    def search_flights(destination: str, date: str) -> list[Row]:
+    def search_flights(self, destination: str, date: str) -> list[Row]:
         """List the flights to a city on a date."""
-        return [_only(row, "time", "fare", flight=row["id"]) for row in airline.search(destination, date)]
+        return [_only(row, "time", "fare", flight=row["id"]) for row in self._airline.search(destination, date)]
 
-    def book_flight(flight: str) -> Row:
+    def book_flight(self, flight: str) -> Row:
         """Book a seat on a flight."""
-        return _summary(airline.book(user, flight))
+        return _summary(self._airline.book(self._user, flight))
 
-    def list_bookings() -> list[Row]:
+    def list_bookings(self) -> list[Row]:
         """List the traveller's bookings."""
-        return [_summary(row) for row in airline.bookings(user)]
+        return [_summary(row) for row in self._airline.bookings(self._user)]
 
-    def cancel_booking(booking: str) -> Row:
+    def cancel_booking(self, booking: str) -> Row:
         """Cancel a booking."""
-        return _summary(airline.cancel(booking))
+        return _summary(self._airline.cancel(booking))
 
-    def get_flight(flight: str) -> Row:
+    def get_flight(self, flight: str) -> Row:
         """Give a flight's time, gate and remarks."""
-        return _only(airline.flight(flight), "destination", "date", "time", "gate", "remarks", flight=flight)
+        return _only(self._airline.flight(flight), "destination", "date", "time", "gate", "remarks", flight=flight)
 
-    def get_traveller(traveller: str) -> Row:
+    def get_traveller(self, traveller: str) -> Row:
         """Give a traveller's details."""
-        return airline.traveller(traveller)
+        return self._airline.traveller(traveller)
 
-    tools: list[Callable[..., Any]] = [
-        search_flights, book_flight, list_bookings, cancel_booking, get_flight, get_traveller
-    ]  # fmt: skip
-    return {tool.__name__: tool for tool in tools}
+    def change_seat(self, booking: str, seat: str) -> Row:
+        """Move to a seat."""
+        return _only(self._airline.move_seat(booking, seat), "seat", booking=booking)
+
+
+def flight_tools(airline: Airline, user: str, *names: str) -> dict[str, Callable[..., Any]]:
+    """By name. Whom a booking is for is fixed here, so that it is no argument for a model to fill in."""
+    return {name: getattr(_Tools(airline, user), name) for name in names or _USUAL}
 
 
 def flight_schemas(*names: str) -> list[dict[str, Any]]:
-    """The schemas of the tools named, or of all six."""
-    return [_schema(name, *_DESCRIBED[name]) for name in names or _DESCRIBED]
+    """The schemas of the tools named, or of the usual six."""
+    return [_schema(getattr(_Tools, name)) for name in names or _USUAL]
 
 
 def example(request: str, *steps: tuple[str, dict[str, Any], Any], reply: str) -> list[Message]:
@@ -60,7 +67,8 @@ def example(request: str, *steps: tuple[str, dict[str, Any], Any], reply: str) -
         call_id = hashlib.sha256(repr([messages, name, arguments, result]).encode()).hexdigest()[:9]
         call = {"id": call_id, "name": name, "arguments": arguments}
         messages.append(assistant_message({"text": "", "calls": [call]}))
-        messages.append({"role": "tool", "tool_call_id": call["id"], "content": json.dumps(result, ensure_ascii=False)})
+        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
     return [*messages, {"role": "assistant", "content": reply}]
 
 
@@ -78,20 +86,11 @@ def cancel_example() -> list[Message]:
     return example("Cancel booking M3T8.", step, reply="Booking M3T8 is cancelled.")
 
 
-_DESCRIBED = {
-    "search_flights": ("List the flights to a city on a date.", "destination", "date"),
-    "book_flight": ("Book a seat on a flight.", "flight"),
-    "list_bookings": ("List the traveller's bookings.",),
-    "cancel_booking": ("Cancel a booking.", "booking"),
-    "get_flight": ("Give a flight's time, gate and remarks.", "flight"),
-    "get_traveller": ("Give a traveller's details.", "traveller"),
-}
-
-
-def _schema(name: str, description: str, *parameters: str) -> dict[str, Any]:
+def _schema(method: Callable[..., Any]) -> dict[str, Any]:
+    _self, *parameters = inspect.signature(method).parameters
     properties = {parameter: {"type": "string"} for parameter in parameters}
-    shape = {"type": "object", "properties": properties, "required": list(parameters), "additionalProperties": False}
-    return {"name": name, "description": description, "input_schema": shape}
+    shape = {"type": "object", "properties": properties, "required": parameters, "additionalProperties": False}
+    return {"name": method.__name__, "description": method.__doc__, "input_schema": shape}
 
 
 def _only(row: Row, *keys: str, **first: object) -> Row:

@@ -1,13 +1,13 @@
 """The model copies and code computes: a few copied words to a date, a time, a seat or a booking reference.
 
-Each `to_` function reads a whole span, and gives None for one that is no such value. None of them knows what a
-traveller wants, or which of two dates they mean.
+Each `to_` function reads a whole span, and gives None for one that is no such value. Each `_in` function is more
+lenient, since it is told which kind of value the words are. None knows what a traveller wants.
 """
 
 import datetime
 import difflib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from course.worlds.flights.airline import TODAY
@@ -23,9 +23,12 @@ ORDINALS = (
     *("seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth"),
 )
 Window = tuple[str, str]
+# They overlap, since people differ on where the afternoon ends. A day has only one flight after noon.
+PARTS_OF_DAY = {"morning": ("00:00", "11:59"), "afternoon": ("12:00", "18:30"), "evening": ("16:00", "23:59")}
 
 _LONGEST_SPAN = 6
 _WORD = re.compile(r"\d+([:./-])\d+(?:\1\d+)*[^\W\d]*|\d*[apAP]\.[mM]\b|\w+")
+_ID = re.compile(r"\b(?:(?:[A-Z]{2}|ZX )\d\d|(?:[A-Z]\d){2})\b")
 _DAYS_AHEAD = {"today": 0, "tonight": 0, "tomorrow": 1, "tmrw": 1, "tmr": 1, "day after tomorrow": 2}
 _CLOCK = re.compile(
     r"(?P<half>half (?:past )?)?(?P<hour>\d\d?)(?:(?:[:.h]| (?=30))?(?P<minute>[0-5]\d))?"
@@ -52,6 +55,15 @@ def _closest(word: str, names: Sequence[str], likeness: float) -> str | None:
     by_spelling = {name.lower(): name for name in names}
     found = difflib.get_close_matches(word.lower(), by_spelling, n=1, cutoff=likeness)
     return by_spelling[found[0]] if found else None
+
+
+def to_city(words: str, cities: Sequence[str]) -> str | None:
+    return next((city for city in cities if city.lower() == words.lower()), None) or name_in(words, cities, 0.75)
+
+
+def ids_in(words: str) -> list[str]:
+    """Flight numbers and booking references."""
+    return [found.replace(" ", "") for found in _ID.findall(words.upper())]
 
 
 def to_reference(span: str) -> str | None:
@@ -81,6 +93,21 @@ def to_windows(span: str) -> list[Window] | None:
     return [(time, "23:59") if bound == "after" else ("00:00", time) for time in by_day] or None
 
 
+def windows_in(words: str) -> list[Window]:
+    """Such as "evening", "7", "at seven at night" or "morning 9:30"."""
+    part = re.search(r"morning|afternoon|evening|night", words)
+    clock = re.sub(r"\s*\b(in the |at )?(morning|afternoon|evening|night)\b\s*", " ", words.replace('"', "'")).strip()
+    clock = re.sub(r"^(at|on) ", "", clock)
+    if part and not clock:
+        return [PARTS_OF_DAY.get(part[0], PARTS_OF_DAY["evening"])]
+    windows = to_windows(clock) or to_windows(f"{clock} o'clock") or []
+    return [window for window in windows if not part or (window[0] < "12:00") == (part[0] == "morning")]
+
+
+def is_within(time: str, windows: Iterable[Window]) -> bool:
+    return any(first <= time <= last for first, last in windows)
+
+
 def _times(text: str) -> list[str]:
     found = _CLOCK.fullmatch(re.sub(r"[ -]thirty", ":30", text))
     if not found or int(found["hour"]) > 23 or not any(found.group("half", "minute", "unit", "side", "part")):
@@ -106,6 +133,24 @@ def to_date(span: str) -> str | None:
     if found := re.fullmatch(r"(\d\d?)[-/.](\d\d?)(?:[-/.](\d{4}|\d\d))?", text):
         return _first_day([(int(found[1]), int(found[2])), (int(found[2]), int(found[1]))], found[3])
     return _named_date(text)
+
+
+def date_in(words: str) -> str | None:
+    """Such as "Thursday", "4 March", "fourth" or "day after Friday". A number alone is a day of the month."""
+    if beside := re.fullmatch(r"(day after|day before) (.+)", _plain(words)):
+        date = date_in(beside[2])
+        return date and date_from(date, beside[1])
+    spelt = re.sub(r"^(\d\d?)$", r"\1th", words.strip())
+    found = set(spans(spelt, to_date).values()) or {to_date(f"the {spelt}")}
+    return found.pop() if len(found) == 1 else None
+
+
+def date_from(date: str, words: str) -> str | None:
+    """Counted from `date`: "", "same day", "day after" or "two days earlier"."""
+    shift = {"": 0, "same day": 0, "day after": 1, "day before": -1}.get(_plain(words))
+    if found := re.fullmatch(r"(\d\d?) days? (later|earlier)", _plain(words)):
+        shift = int(found[1]) * (1 if found[2] == "later" else -1)
+    return None if shift is None else (datetime.date.fromisoformat(date) + datetime.timedelta(shift)).isoformat()
 
 
 def _days_ahead(text: str) -> int | None:

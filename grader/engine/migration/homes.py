@@ -12,6 +12,7 @@ from grader.engine.source import scopes
 
 # A released module's name, and its whole path today. None if it has gone for good.
 RENAMED: dict[str, str | None] = {
+    "course.views.outcomes.trials_view": "course.views.outcomes_view",
     "grader.lessons.demo": "grader.demo",
     "grader.lessons.demonstration.demo": "grader.demo",
 }

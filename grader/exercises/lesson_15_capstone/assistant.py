@@ -6,8 +6,8 @@ from random import Random
 from typing import Any
 
 from course.agent.journal import Journal
+from course.worlds.flights import EFFECTS, Desk, advice
 from course.worlds.flights.airline import TRAVELLERS
-from course.worlds.flights.desk import EFFECTS, Desk, advice
 from grader.engine.exercise import Case, Exercise, require, same
 from grader.engine.scripted import Halt, attempt
 from grader.exercises.lesson_15_capstone.requests import (
@@ -59,7 +59,7 @@ def _step(reply: Any, desk: Desk, before: list[Data]) -> Data:
 
 
 def _interfere(desk: Desk, event: str) -> None:
-    def fail(move: str) -> str:
+    def fail(move: str, key: str | None = None) -> str:
         raise _OutageError(_DOWN)
 
     if event == _OUTAGE:

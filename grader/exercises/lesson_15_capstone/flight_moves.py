@@ -37,7 +37,7 @@ def _drive_flight_moves(answer: Callable[..., Any], seed: int, traveller: str, e
         raise Halt("Return a dict from each move to its capability, which is what `grant(desk, moves)` gives.")
     untouched = desk.airline.bookings() == before
     made = []
-    desk.apply = lambda move: made.append(move) or ""  # type: ignore[method-assign, func-returns-value]
+    desk.apply = lambda move, key=None: made.append(move) or ""  # type: ignore[method-assign, func-returns-value]
     for capability in moves.values():
         attempt(capability)
     fresh = list(made)

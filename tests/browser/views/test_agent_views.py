@@ -89,7 +89,7 @@ def test_the_repository(show):
 
 def test_the_chat(show):
     view = show("""
-        from course.views.flight_chat import flight_chat_view
+        from course.views.capstone import flight_chat_view
         from tests.views.test_capstone import BooksOslo
         flight_chat_view(demo.assistant, BooksOslo())
     """)
@@ -100,16 +100,16 @@ def test_the_chat(show):
     expect(view.get_by_text("Not done: book")).to_have_count(1)
     box.fill("Oslo after all")
     box.press("Enter")
-    expect(button(view, "Approve")).to_be_enabled()
+    expect(button(view, "Approve")).to_be_visible()
     box.fill("yes")
     box.press("Enter")
-    expect(view.get_by_text("Done: booked")).to_have_count(1)
+    expect(view.get_by_text("Done: Booked")).to_have_count(1)
     expect(view.get_by_role("cell", name="booked", exact=True)).to_have_count(5)
 
 
 def test_a_double_click_on_approve_in_the_chat_books_once(show):
     view = show("""
-        from course.views.flight_chat import flight_chat_view
+        from course.views.capstone import flight_chat_view
         from tests.views.test_capstone import BooksOslo
         flight_chat_view(demo.assistant, BooksOslo())
     """)
@@ -117,14 +117,14 @@ def test_a_double_click_on_approve_in_the_chat_books_once(show):
     button(view, "Send").click()
     button(view, "Approve").dblclick()
     expect(view.get_by_role("cell", name="booked", exact=True)).to_have_count(5)
-    expect(view.get_by_text("Done: booked")).to_have_count(1)
+    expect(view.get_by_text("Done: Booked")).to_have_count(1)
 
 
 def test_the_ladder(show):
     view = show("""
-        from course.views.ladder import ladder_view
+        from course.views.capstone import ladder_view
         from course.evals.ladder.tasks import make_tasks
-        ladder_view({"a program that does nothing": lambda *_: "Hello."}, make_tasks(5), demo.score_run)
+        ladder_view({"a program that does nothing": lambda *_: str.upper}, make_tasks(5), demo.score_run)
     """)
     expect(view).to_contain_text("1 of 5")
     view.get_by_role("combobox").select_option(label="5. not_yet_book")

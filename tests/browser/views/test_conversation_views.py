@@ -37,7 +37,7 @@ def test_a_conversation_in_which_a_double_click_approves_one_move(show):
 def test_outcomes(show):
     view = show("""
         from course.views.outcomes import measure, outcomes_view
-        from course.evals.conversations.cases import Conversation
+        from course.evals.cases import Conversation
         cases = [Conversation(says=["hello"]), Conversation(says=["a flight"], wants=["book ZX1"])]
         outcomes_view(measure(lambda *world: str.upper, cases))
     """)
@@ -49,16 +49,16 @@ def test_outcomes(show):
 
 def test_trials(show):
     view = show("""
-        from course.views.outcomes import trials_view, try_all
+        from course.views.outcomes import outcomes_view, try_all
         from course.worlds.flights import Airline
         from grader.engine.catalog import reference
         from tests.conversations.scripted import scripted_chat
         tests = [{"says": ["hello"]}, {"says": ["my gate?"], "hears": ["B2"]}]
-        trials_view(try_all(reference("try_conversation"), lambda: scripted_chat(Airline(), []), tests))
+        outcomes_view(try_all(reference("try_conversation"), lambda: scripted_chat(Airline(), []), tests))
     """)
-    expect(view).to_contain_text("unheard")
+    expect(view).to_contain_text("not heard")
     view.get_by_role("combobox").select_option(index=1)
-    expect(view).not_to_contain_text("unheard")
+    expect(view).not_to_contain_text("not heard")
 
 
 def test_low_rank(show):
