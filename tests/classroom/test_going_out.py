@@ -49,7 +49,7 @@ def test_a_mark_and_its_comment_belong_to_the_answer_that_they_were_given_for(ma
     hand_in(marked, "ada", solved(question_01="I have changed my mind."))
     hand_in(marked, "bo", solved(question_01="Because.\n") | {"metadata": {}})
     assert exported()[0] == {"ada": "not_graded", "bo": "not_graded"}
-    assert "the answer or its points changed: 1.\n  ada: question_01" in grader("grade", 1)
+    assert "the answer or its points changed: 1.\n  ada: Written question" in grader("grade", 1)
     assert exported()[0] == {"ada": "needs_marking", "bo": f"{FULL + 2}"} and "Say who." not in page_of(marked, "ada")
     mark_by_hand(marked, "ada", "question_01", 1)
     assert exported()[0]["ada"] == f"{FULL + 1}"

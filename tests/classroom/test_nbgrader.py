@@ -6,6 +6,7 @@ import json
 import secrets
 import shutil
 import time
+from urllib.parse import urljoin
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
@@ -90,8 +91,8 @@ def formgrader(folder, tmp_path):
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"]
     server = start("jupyter-lab", *options, cwd=folder.root, JUPYTER_TOKEN=token, JUPYTER_RUNTIME_DIR=str(runtime))
 
-    def call(path, method="GET", **body):
-        request = Request(f"{url}formgrader/{path}", json.dumps(body).encode() if method != "GET" else None)
+    def call(path, method="GET", /, **body):
+        request = Request(urljoin(f"{url}formgrader/", path), json.dumps(body).encode() if method != "GET" else None)
         request.method = method
         request.add_header("Authorization", f"token {token}")
         with build_opener(ProxyHandler({})).open(request, timeout=300) as response:
@@ -116,6 +117,8 @@ def test_the_formgraders_button_gives_our_marks_and_its_marks_reach_the_export(f
         outcome = formgrader(f"api/submission/{LESSON}/{student}/autograde", "POST")
         assert outcome["success"], outcome
     assert automatic_marks(folder) == {"ada": FULL, "eve": ONE_WRONG, "cut": None}
+    validated = json.loads(formgrader("../assignments/validate", "POST", path=f"submitted/eve/{LESSON}/{LESSON}.ipynb"))
+    assert not validated["success"] and "is a student's work" in validated["value"]
     assert "FileNotFoundError" in folder.autograded("eve", LESSON).read_text(encoding="utf-8")
 
     [ada] = [each for each in formgrader(f"api/submitted_notebooks/{LESSON}/{LESSON}") if each["student"] == "ada"]

@@ -266,11 +266,13 @@ def test_lines_added_to_a_check_count_once_released(folder, grader):
     source = json.loads(folder.source(LESSON).read_text(encoding="utf-8"))
     check = cell(source, "check_softmax")
     check["source"] = "".join(check["source"]) + "\nassert softmax.__doc__, 'It needs a docstring.'"
-    folder.source(LESSON).write_bytes(as_bytes(source))
     bare = "def softmax(logits, temperature=1.0):\n"
     bare += "    w = np.exp((logits - logits.max()) / temperature)\n    return w / w.sum()"
     hand_in(folder, "ada", released(folder, softmax=bare))
-    assert "your changes to check_softmax in source/ count only after" in grader("grade", 1)
+    grader("grade", 1)
+    folder.source(LESSON).write_bytes(as_bytes(source))
+    for command in ("grade", "export"):
+        assert "tests of softmax in" in grader(command, 1, status=1)
     grader("release", 1)
     assert "tests of 01_next_token have changed" in grader("export", status=1)
     assert "ada: softmax was 3, is 0" in grader("grade", 1)

@@ -30,6 +30,7 @@ class Graded:
     is_fresh: bool  # Its code was run this time.
     standing: Standing
     changed: dict[str, tuple[float, float]]  # By test cell, the points before and now for the same code.
+    labels: dict[str, str]  # What each cell is called.
 
     @property
     def unmarked(self) -> set[str]:
@@ -74,9 +75,8 @@ def grade_class(
             record = load_record(folder, str(result.student), lesson)
             write_atomically(page, feedback_page(session.handout, result, kept.standing, record))
             copy_receipts(folder.submitted(str(result.student), lesson), page.parent)
-            graded.append(
-                Graded(replace(result, cells=(), pictures={}, outputs={}), is_fresh, kept.standing, kept.changed)
-            )
+            marks = replace(result, cells=(), pictures={}, outputs={})
+            graded.append(Graded(marks, is_fresh, kept.standing, kept.changed, session.handout.labels))
     return sorted(graded, key=lambda entry: str(entry.result.student))
 
 

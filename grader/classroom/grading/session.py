@@ -28,7 +28,7 @@ from grader.classroom.handout import Handout
 from grader.classroom.own.finding import find_assigned_work, scripts_beside
 from grader.classroom.own.running import merged
 from grader.classroom.own.suite import Suite
-from grader.classroom.own.trusted import unreleased_changes
+from grader.classroom.own.trusted import require_released
 from grader.classroom.setup import release_if_needed, write_config, write_marking_notebook
 from grader.classroom.submissions.contents import NeedsReview
 from grader.classroom.submissions.finding import readable_work
@@ -58,8 +58,9 @@ class Session:
         self.handout = Handout(folder.release(lesson), lesson)
         self._beside = scripts_beside(folder.source(lesson))
         self._recorder = Recorder(folder, gradebook, lesson)
+        require_released(folder, gradebook, lesson)
         self._suite = Suite(folder, gradebook, self.handout, isolate)
-        self.notes = self._suite.notes + unreleased_changes(folder, gradebook, lesson)
+        self.notes = self._suite.notes
 
     def read(self, student: str, force: bool) -> Submission:
         path, handed_in = self._folder.submitted(student, self._lesson), None

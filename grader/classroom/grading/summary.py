@@ -17,7 +17,7 @@ def summary(lesson: str, graded: Sequence[Graded]) -> str:
         )
     if waiting := sum(len(entry.unmarked & entry.result.written.keys()) for entry in done):
         lines.append(f"Written answers to mark: {waiting}. Run `jupyter lab {MARKING_NOTEBOOK}`.")
-    if others := {cell for entry in done for cell in entry.unmarked - entry.result.written.keys()}:
+    if others := {entry.labels[cell] for entry in done for cell in entry.unmarked - entry.result.written.keys()}:
         lines.append(f"These tests wait for your marks in the formgrader: {', '.join(sorted(others))}.")
     lines += _list("The same code now gets another mark, from a newer check, test or seed", graded, _changes)
     lines += _list("Your marks are set aside, since the answer or its points changed", graded, _outdated)
@@ -39,13 +39,13 @@ def _list(heading: str, graded: Sequence[Graded], describe: Callable[[Graded], l
 def _changes(entry: Graded) -> list[str]:
     overruled = dict.fromkeys(entry.standing.by_hand, " (your own mark counts)")
     return [
-        f"{test.removeprefix('check_')} was {old:g}, is {new:g}{overruled.get(test, '')}"
+        f"{entry.labels[test]} was {old:g}, is {new:g}{overruled.get(test, '')}"
         for test, (old, new) in entry.changed.items()
     ]
 
 
 def _outdated(entry: Graded) -> list[str]:
-    return sorted(cell.removeprefix("check_") for cell in entry.standing.outdated)
+    return sorted(entry.labels[cell] for cell in entry.standing.outdated)
 
 
 def _penalty(entry: Graded) -> list[str]:

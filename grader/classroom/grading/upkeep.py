@@ -13,7 +13,7 @@ from grader.classroom.grading.result import Result
 from grader.classroom.lms.due_dates import require_well_read
 from grader.classroom.lms.people import name_of
 from grader.classroom.lms.records import awaits_grading
-from grader.classroom.own.trusted import tests_digest, trusted_cells, unreleased_changes
+from grader.classroom.own.trusted import require_released, tests_digest, trusted_cells
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,6 @@ class Upkeep:
     changed: set[str] = field(default_factory=set)  # Students whose files are not the ones that were graded.
     withdrawn: set[str] = field(default_factory=set)  # Graded once, but gone from submitted/.
     late: dict[str, Standing] = field(default_factory=dict)  # By student, for work that is late or may be.
-    notes: list[str] = field(default_factory=list)
 
 
 def bring_up_to_date(folder: ClassFolder, gradebook: Gradebook, lesson: str) -> Upkeep:
@@ -32,6 +31,7 @@ def bring_up_to_date(folder: ClassFolder, gradebook: Gradebook, lesson: str) -> 
     withdrawn = {s for s in gone if folder.result_file(s, lesson).exists()}
     if not any(folder.results(lesson)):
         return Upkeep(withdrawn=withdrawn)
+    require_released(folder, gradebook, lesson)
     recorder, tests = Recorder(folder, gradebook, lesson), tests_digest(trusted_cells(folder, gradebook, lesson))
     changed, graded = set(), set()
     for result in folder.results(lesson):
@@ -46,7 +46,7 @@ def bring_up_to_date(folder: ClassFolder, gradebook: Gradebook, lesson: str) -> 
         require_well_read(folder, lesson, policy.due)
     late = [s for s in graded if policy.may_be_late(recorded[s]) or recorded[s].late_submission_penalty]
     standings = {student: recorder.standing(student) for student in late}
-    return Upkeep(changed, withdrawn, standings, unreleased_changes(folder, gradebook, lesson))
+    return Upkeep(changed, withdrawn, standings)
 
 
 def changed_since_grading(folder: ClassFolder, lesson: str) -> set[str]:

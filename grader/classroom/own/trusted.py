@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from course.errors import CourseError
 from grader.classroom.handout import Handout, grade_id, has_role, is_live, source_of, words
+from grader.engine.migration.imports import migrated
 
 if TYPE_CHECKING:
     from nbgrader.api import Gradebook
@@ -49,25 +50,31 @@ def tests_digest(cells: Sequence[Trusted]) -> str:
     return hashlib.sha256(ascii([(cell.name, cell.source) for cell in cells]).encode("ascii")).hexdigest()
 
 
-def unreleased_changes(folder: "ClassFolder", gradebook: "Gradebook", lesson: str) -> list[str]:
-    """Marks follow what was released. An instructor who has edited source/ since may expect otherwise."""
-    notes: list[str] = []
+def require_released(folder: "ClassFolder", gradebook: "Gradebook", lesson: str) -> None:
+    """Marks follow what was released. An instructor who has edited points or tests since would expect others."""
     try:
         source = Handout(folder.source(lesson), lesson)
     except CourseError:
-        return notes
-    given, released = Handout(folder.release(lesson), lesson).worth, _released(folder, gradebook, lesson)
-    edited = {name for name in source.worth.keys() | given.keys() if source.worth.get(name) != given.get(name)}
+        return
+    given, released = Handout(folder.release(lesson), lesson), _released(folder, gradebook, lesson)
+    removed = set() if "IncludeHeaderFooter" in folder.config else given.worth.keys() - source.worth.keys()
+    edited = removed | {name for name, points in source.worth.items() if given.worth.get(name) != points}
     edited |= {
         grade_id(cell)
         for cell in filter(_is_trusted, source.cells)
         # nbgrader writes out the tests of an AUTOTEST line as it releases.
-        if words(source_of(cell)) != words(released.get(grade_id(cell), "")) and "AUTOTEST" not in source_of(cell)
+        if _code(source_of(cell)) != _code(released.get(grade_id(cell), "")) and "AUTOTEST" not in source_of(cell)
     }
     if edited:
-        names = ", ".join(sorted(edited))
-        notes.append(f"{lesson}: your changes to {names} in source/ count only after `grader release {lesson}`.")
-    return notes
+        names = ", ".join(sorted({(given.labels | source.labels).get(name, name) for name in edited}))
+        raise CourseError(
+            f"The points or tests of {names} in {folder.source(lesson)} are not those that were released. "
+            f"Run `grader release {lesson}` to mark by them, or undo the change."
+        )
+
+
+def _code(source: str) -> str:
+    return words(migrated([source])[0])
 
 
 def _released(folder: "ClassFolder", gradebook: "Gradebook", lesson: str) -> dict[str, str]:

@@ -104,7 +104,7 @@ def current_marks(folder: ClassFolder, gradebook: "Gradebook", lesson: str) -> t
                 details |= _scores(grades[student]) | {"comments": tuple(comments[student])}
         marks.append(Mark(student, lesson, status, maximum, **details))
     lines = _penalties(marks, due_date(gradebook, lesson)) + _held_back(lesson, marks, upkeep.withdrawn)
-    return marks, [*(f"{lesson}: {line}" if line[0] != " " else line for line in lines), *upkeep.notes]
+    return marks, [f"{lesson}: {line}" if line[0] != " " else line for line in lines]
 
 
 def some(marks: Iterable[Mark]) -> str:
