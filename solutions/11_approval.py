@@ -437,7 +437,7 @@ def book_then_crash(call, key):
 runs = saved.runs()
 if not runs or not open_calls(saved.messages(runs[-1])):  # An unfinished run is never replaced.
     runs.append(f"run {len(runs) + 1}")
-    saved.append(runs[-1], request)
+    saved.extend(runs[-1], [*preamble, request])  # All that the model has read.
     record_turn(saved, runs[-1], turn, answer_now)
 try:
     for waiting_key in mine.resume(saved, runs[-1], book_then_crash)["waiting"]:
@@ -452,6 +452,8 @@ results({"run": runs[-1], "the journal says": statuses, "seats booked": len(airl
 # next cell. It uses nothing from above, except those two files and the answers that you have passed.
 
 # %% tags=["live"] minutes=2
+from json import dumps
+
 import course.agent
 import course.worlds.flights
 from course.views import point
@@ -463,7 +465,7 @@ airline = course.worlds.flights.Airline(path="my_journals/11_airline.db")
 
 def book(call, key):
     booking = airline.book("ada", call["arguments"]["flight"], idempotency_key=key)
-    content = f"Booked seat {booking['seat']}. The booking is {booking['id']}."
+    content = dumps({"booking": booking["id"], "seat": booking["seat"]})
     return {"id": call["id"], "content": content, "is_error": False}
 
 
@@ -471,13 +473,13 @@ for run in saved.runs()[-1:]:
     print("Before:", [entry["status"] for entry in saved.entries(run)])
     history = mine.resume(saved, run, book)["messages"]
     print("After: ", [entry["status"] for entry in saved.entries(run)])
-    system = {"role": "system", "content": "Tell the traveller their seat, in one sentence."}
-    print("The model:", course.connect().chat([system, *history], max_tokens=40))
+    print("The model:", course.connect().chat(history, max_tokens=40))
 point(f"Requests: {len(saved.runs())}. Seats booked: {len(airline.bookings())}.")
 
 # %% [markdown]
-# The tool was called before the crash and again after it, and there is one seat for each request. The model continues
-# as if nothing had happened, because it never had any state to lose.
+# The tool was called before the crash and again after it, and there is one seat for each request. The model goes on
+# from the tool's result, and usually tells Ada her seat. It had no state to lose: all that it had read is in the
+# journal, the system message and the example too.
 #
 # ## The buttons, on your own code (optional)
 #

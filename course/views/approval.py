@@ -14,6 +14,7 @@ from course.views import parts
 from course.worlds.flights.airline import CITIES, Airline
 
 _TONES: dict[str, parts.Tone] = {"waiting": "quiet", "in progress": "info", "done": "good", "denied": "bad"}
+_TO_FINISH = {"waiting": "Approve or deny", "in progress": "Press Resume to finish"}
 _ROWS_SHOWN = 4
 _Step = Callable[..., Any]
 
@@ -53,13 +54,17 @@ class _Approvals:
         screen.refresh(self._reopen if self.journal.entries() else self._new_request)
 
     def _reopen(self) -> None:
-        entry = self.journal.entries()[-1]
+        entry = self._unfinished() or self.journal.entries()[-1]
         self.run, self.key = entry["run"], entry["key"]
         self.news = "This comes from the journal's file, as you left it."
 
+    def _unfinished(self) -> Entry | None:
+        return next((entry for entry in self.journal.entries() if entry["status"] in _TO_FINISH), None)
+
     def _new_request(self) -> None:
-        if (entry := self.journal.get(self.key)) and entry["status"] == "waiting":
-            self.news = "Approve or deny this request before you make another."
+        if entry := self._unfinished():  # The buttons act on one request, so no other may be left behind.
+            self.run, self.key = entry["run"], entry["key"]
+            self.news = f"{_TO_FINISH[entry['status']]} this request before you make another."
             return
         earlier = len(self.journal.runs())
         flights = [flight["id"] for city in CITIES for flight in self.airline.search(city)]
@@ -111,11 +116,13 @@ class _Approvals:
             for message in self.journal.messages(self.run)
         ]
         bookings = parts.table(seats, empty="", marked=dict.fromkeys(range(1, len(seats)), "bad"))
+        entries = self.journal.entries()
+        rows = [other for other in entries[:-_ROWS_SHOWN] if other["key"] == self.key] + entries[-_ROWS_SHOWN:]
         return parts.join(
             parts.panel(parts.join("May I run ", _call(entry), "?"), self.news, "info"),
             self._point(len(seats)),
             parts.heading("The journal's latest entries"),
-            parts.table(list(map(_row, self.journal.entries()[-_ROWS_SHOWN:]))),
+            parts.table(list(map(_row, rows))),
             parts.columns(
                 parts.join(parts.heading("This run's messages"), parts.table(messages)),
                 parts.join(parts.heading(f"Seats booked on {flight}: {len(seats)}"), bookings),

@@ -43,7 +43,8 @@ def test_the_run_resumes_in_a_new_kernel_and_books_one_seat(cells, tmp_path):
     crash = place_of("def book_then_crash", cells)
     assert "in progress" in in_a_new_kernel([*cells[: crash + 1], cells[crash]], tmp_path)
     after = in_a_new_kernel([cells[crash + 1]], tmp_path)
-    assert "Before: ['in progress']" in after and "After:  ['done']" in after and "Booked seat 1A" in after
+    assert "Before: ['in progress']" in after and "After:  ['done']" in after and '"seat": "1A"' in after
+    assert Journal(tmp_path / "my_journals" / "11_journal.db").messages("run 1")[0]["role"] == "system"
     assert len(Airline(path=tmp_path / "my_journals" / "11_airline.db").bookings()) == 1
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from course.agent import Journal
 from course.views.approval import approval_view
 from grader.engine.catalog import reference
 
@@ -38,6 +39,23 @@ def test_only_the_idempotency_key_saves_a_crash_from_booking_twice(view, keyed, 
     assert "approve returned: in progress" in press(view, "Approve, then crash", "Approve")
     shown = press(view, "Resume")
     assert f"ZX59: {seats}" in shown and "✓ done" in shown and ("Double booking" in shown) != keyed
+
+
+def test_a_new_request_never_strands_one_that_crashed(view):
+    assert "Press Resume to finish" in press(view, "Approve, then crash", "New request")
+    shown = press(view, "Resume")
+    assert "✓ done" in shown and "in progress" not in shown and "One request, one seat" in shown
+    assert "run 2" in press(view, "New request")
+
+
+def test_an_earlier_entry_that_is_in_progress_is_finished_first(tmp_path):
+    parts = [reference(name) for name in ("park", "approve", "resume")]
+    press(approval_view(*parts, folder=tmp_path), "Approve", *["New request", "Deny"] * 5)
+    journal = Journal(tmp_path / "view_journal.db")
+    journal.set(journal.entries()[0]["key"], "in progress")
+    view = approval_view(*parts, folder=tmp_path)
+    assert "in progress" in press(view) and "One request, one seat" in press(view, "Resume")
+    assert journal.entries()[0]["status"] == "done"
 
 
 def test_a_view_with_a_folder_opens_where_it_was_left(tmp_path):
