@@ -9,12 +9,29 @@ from course.errors import CourseError
 
 _in_class = False
 # A saved notebook runs its outputs' scripts again when it is opened, which must not move the page.
-_SCROLL = """if (Math.abs(Date.now() - %d) < 60000) setTimeout(() => {
-  const cell = element.closest(".jp-Cell"), page = element.closest(".jp-Notebook");
-  if (!cell || !page) return;
-  const top = element.getBoundingClientRect().top, frame = page.getBoundingClientRect();
-  if (top < frame.top || top > frame.bottom) cell.scrollIntoView({block: "center"});
-}, 200);"""
+# Cells above the card grow as they come into sight, so it is held there until the page is still or the learner acts.
+_SCROLL = """if (Math.abs(Date.now() - %d) < 60000) {
+  const listening = new AbortController();
+  const page = () => element.closest(".jp-WindowedPanel-outer, .jp-Notebook");
+  const letGo = () => { clearInterval(timer); listening.abort(); };
+  let looksLeft = 15;
+  const timer = setInterval(() => {
+    if (page()?.clientHeight === 0) return;  // Another tab is in front.
+    const card = [...element.closest(".jp-Cell")?.querySelectorAll(".check-card") ?? []].pop();
+    if (looksLeft-- === 0) return letGo();
+    if (!card || !page()) return;
+    const own = card.getBoundingClientRect(), frame = page().getBoundingClientRect();
+    if (own.top >= frame.top - 1 && own.top + Math.min(own.height, frame.height / 2) <= frame.bottom) return;
+    card.scrollIntoView({block: own.height > frame.height ? "start" : "center"});
+    looksLeft = 15;
+  }, 200);
+  for (const kind of ["wheel", "keydown", "pointerdown"]) {
+    const options = {capture: true, passive: true, signal: listening.signal};
+    document.addEventListener(kind, () => page()?.clientHeight === 0 || letGo(), options);
+  }
+  document.dispatchEvent(new Event("check-card"));  // Of two cards, the later one is shown.
+  document.addEventListener("check-card", letGo, {signal: listening.signal});
+}"""
 
 
 def class_mode() -> None:

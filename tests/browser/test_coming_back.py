@@ -24,6 +24,18 @@ pytestmark = [
 LESSON = "01_next_token.ipynb"
 VIEW = "import ipywidgets; ipywidgets.Button(description='A view')"
 RUN_AGAIN = "This view stopped with its kernel"
+# As a view does, which is drawn only once it comes into sight.
+GROW_ABOVE_THE_CARD = """() => {
+    const notebook = jupyterapp.shell.currentWidget.content;
+    notebook.outerNode.style.overflowAnchor = "none";
+    const timer = setInterval(() => {
+        const top = notebook.node.querySelector(".check-card")?.getBoundingClientRect().top;
+        if (!(top > 0 && top < innerHeight)) return;
+        clearInterval(timer);
+        notebook.widgets[3].node.style.minHeight = "3000px";
+        document.body.dataset.grown = "";
+    }, 50);
+}"""
 
 
 def notebook_of(source):
@@ -129,6 +141,22 @@ def test_saving_by_hand_during_an_automatic_save_asks_nothing(lab):
 
 
 @pytest.mark.usefixtures("in_lesson_01")
+def test_the_autosave_goes_on_after_a_save_that_failed(lab, folder):
+    def refuse_saves(route):
+        return route.abort() if route.request.method == "PUT" else route.continue_()
+
+    lab.page.route("**/api/contents/**", refuse_saves)
+    type_in(lab, "  # while the server was away")
+    expect(lab.page.locator(".jp-Dialog")).to_be_visible()
+    lab.page.unroute("**/api/contents/**")
+    wait_until_saved(folder, "while the server was away")
+    while lab.page.locator(".jp-Dialog").count():
+        lab.page.keyboard.press("Escape")
+    type_in(lab, "  # and afterwards")
+    wait_until_saved(folder, "and afterwards")
+
+
+@pytest.mark.usefixtures("in_lesson_01")
 def test_after_a_restart_a_view_says_what_to_do(lab):
     run_cell(lab, 0, VIEW)
     restart_the_kernel(lab)
@@ -194,5 +222,7 @@ def test_run_all_shows_the_check_at_which_it_stopped(lab, folder):
     notebook.cells = [*prose[:4], *notebook.cells, *prose[4:], nbformat.v4.new_code_cell("pass")]
     nbformat.write(notebook, folder / "long.ipynb")
     lab.open("long")
+    lab.page.evaluate(GROW_ABOVE_THE_CARD)
     lab.command("notebook:run-all-cells")
+    expect(lab.page.locator("body[data-grown]")).to_be_attached(timeout=60_000)
     expect(lab.page.get_by_text("Run All stops here")).to_be_in_viewport(timeout=60_000)

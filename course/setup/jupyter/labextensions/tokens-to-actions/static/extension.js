@@ -2,6 +2,7 @@
 (() => {
   const WIDGET = "application/vnd.jupyter.widget-view+json";
   const SAVE_MILLISECONDS = 2000;
+  const LONGEST_PAUSE = 60000;
   const RUN_AGAIN = "This view stopped with its kernel. To bring it back, run the cells above it and then this one.";
 
   const notebooks = app => [...app.shell.widgets("main")].filter(panel => panel.context?.model?.cells);
@@ -19,18 +20,27 @@
 
   // JupyterLab's own interval can be shortened, but it grows to ten times the length of a save on a busy computer.
   function saveOften(app, context) {
-    let mayStart = true; // Not after a save that failed or was cancelled, or its dialog would be back at once.
-    const saveChanges = () => {
+    let isSaving = false;
+    // A save that fails or is cancelled shows a dialog, so each further one waits longer before the next try.
+    let pause = 0, notBefore = 0;
+    const saveChanges = async () => {
       const isWanted = app.commands.isToggled("docmanager:toggle-autosave") && context.contentsModel?.writable;
-      if (!mayStart || !isWanted || !context.model.dirty) return;
-      mayStart = false;
-      context.save().catch(() => {});
+      if (isSaving || Date.now() < notBefore || !isWanted || !context.model.dirty) return;
+      isSaving = true;
+      try {
+        await context.save();
+      } catch (error) {
+        const isCancelled = error?.name === "ModalCancelError";
+        pause = isCancelled ? LONGEST_PAUSE : Math.min(2 * pause || SAVE_MILLISECONDS, LONGEST_PAUSE);
+        notBefore = Date.now() + pause;
+      } finally {
+        isSaving = false;
+      }
     };
     const timer = setInterval(saveChanges, SAVE_MILLISECONDS);
     // A hidden tab's timers may not fire for a minute, and it may be closed before they do.
     document.addEventListener("visibilitychange", saveChanges);
-    context.saveState.connect((_, state) => { mayStart ||= state === "completed"; });
-    context.fileChanged.connect(() => { mayStart = true; });
+    context.fileChanged.connect(() => { pause = notBefore = 0; });
     context.disposed.connect(() => {
       clearInterval(timer);
       document.removeEventListener("visibilitychange", saveChanges);
