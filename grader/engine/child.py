@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from grader.engine.limits import OUTPUT_LIMIT
+from grader.engine.limits import OUTPUT_LIMIT, wall_seconds
 from grader.engine.watch import Ending, Watch
 
 __all__ = ["OUTPUT_LIMIT", "SEED_VARIABLE", "Ending", "Job", "Output", "Runner", "run_in_child"]
@@ -27,8 +27,7 @@ class Job:
 
     @property
     def wall_seconds(self) -> float:
-        """The limit for an answer that waits without working, or is kept waiting."""
-        return 5 * self.seconds + 10
+        return wall_seconds(self.seconds)
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def replay_of(cells: Sequence[str], origin: int) -> Program:
     """Of a lesson's own live cells only the imports and definitions run. Any other stops where it needs the model."""
     parts = [
         Part(statement, number, is_live=cell.strip() in catalog.live_cells() and not _only_defines(statement))
-        for number, cell in enumerate(cells)
+        for number, cell in enumerate(filter(str.strip, cells), 1)  # As a kernel counts them.
         for statement in statements_of(cell)
     ]
     return Program(parts, is_replay=True, is_guarded=True, origin=origin)

@@ -30,7 +30,7 @@ class Record:
         return not (self.error or self.skipped)
 
 
-_RUNAWAYS = {
+RUNAWAYS = {
     "OutOfTime": "It ran out of time. Look for a loop whose condition never becomes false.",
     "MemoryError": "It ran out of memory. Look for a list or string that grows without end.",
     "SystemExit": "It tried to exit Python. Use return to leave a function.",
@@ -49,7 +49,7 @@ def read_records(output: Output, count: int) -> list[Record]:
         except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError):
             break
     if len(records) < count:
-        records.append(Record(error=_RUNAWAYS[_ENDINGS[output.ended]], is_runaway=True, is_fatal=True))
+        records.append(Record(error=RUNAWAYS[_ENDINGS[output.ended]], is_runaway=True, is_fatal=True))
     return records
 
 
@@ -67,8 +67,8 @@ def _read(data: Any) -> Record:
 def _failure(error: Any) -> Record:
     kinds, message, line = tuple(map(str, error["kinds"])), _printable(error["message"]), _printable(error["line"])
     where = f" It was at: {line}" if line else ""
-    if kinds[0] in _RUNAWAYS:
-        return Record(error=_RUNAWAYS[kinds[0]] + where, is_runaway=True, is_fatal=kinds[0] != "SystemExit")
+    if kinds[0] in RUNAWAYS:
+        return Record(error=RUNAWAYS[kinds[0]] + where, is_runaway=True, is_fatal=kinds[0] != "SystemExit")
     if error["halted"]:
         return Record(error=message)
     if kinds[0] == codec.NotPlainDataError.__name__:

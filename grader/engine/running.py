@@ -84,6 +84,7 @@ def _job(program: Program, seconds: float, settings: Mapping[str, Any], runaways
         {
             "text": None if part.is_live or place in runaways or part.cell in lost_tests else part.statement.text,
             "cell": part.cell,
+            "line": part.statement.line,
             "binds": list(part.statement.binds),
             "reads": list(part.statement.reads),
             "wants_value": part.wants_value,

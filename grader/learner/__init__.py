@@ -1,5 +1,6 @@
 """What a learner calls from a notebook."""
 
+from grader.learner import tracebacks
 from grader.learner.carried import mine
 from grader.learner.checking import check, replay
 from grader.learner.help import hint, reveal
@@ -7,3 +8,5 @@ from grader.learner.notebook import class_mode
 from grader.learner.overview import progress
 
 __all__ = ["check", "class_mode", "hint", "mine", "progress", "replay", "reveal"]
+
+tracebacks.shorten_from_now_on()

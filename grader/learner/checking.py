@@ -2,9 +2,11 @@
 
 import copy
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from course.errors import CourseError
@@ -13,13 +15,15 @@ from grader.engine.card import headline, html_card, plain_card
 from grader.engine.child import SEED_VARIABLE
 from grader.engine.exercise import Case, Exercise
 from grader.engine.marking import mark_history
+from grader.engine.records import RUNAWAYS
 from grader.engine.scripted import Halt
-from grader.engine.showing import show_case
+from grader.engine.showing import show_case, show_value
 from grader.engine.verdict import Verdict
 from grader.learner import kept, notebook
 from grader.learner.carried import mine
-from grader.learner.stopping import OverTheLimit, limited
+from grader.learner.stopping import OverTheLimit, run_limited
 
+_LONGEST_SHOWN = 5_000  # Characters of a result or of an error, which the notebook would keep.
 _last_failing_case: dict[str, Case] = {}
 
 
@@ -55,25 +59,37 @@ def replay(name: str) -> Any:
     case = _last_failing_case[exercise.name]
     print(show_case(exercise, case))
     answer, given = names[exercise.name], copy.deepcopy(case.given)
+    call = partial(exercise.drive, answer, **given) if exercise.drive else partial(answer, *given.values())
     try:
-        with _supplied(exercise, names), limited(exercise.seconds):
-            return exercise.drive(answer, **given) if exercise.drive else answer(*given.values())
+        with _supplied(exercise, names):
+            result = run_limited(call, exercise.seconds)
     except (Halt, OverTheLimit) as stop:
         raise RuntimeError(str(stop)).with_traceback(stop.__traceback__) from None
+    except SystemExit as stop:
+        raise RuntimeError(RUNAWAYS["SystemExit"]).with_traceback(stop.__traceback__) from None
+    except Exception as error:
+        if len(str(error)) > _LONGEST_SHOWN:
+            error.args = (f"{str(error)[:_LONGEST_SHOWN]} ...",)
+        raise
+    if len(repr(result)) > _LONGEST_SHOWN:
+        print(show_value(result))
+        return None
+    return result
 
 
 @contextmanager
 def _supplied(exercise: Exercise, names: dict[str, Any]) -> Iterator[None]:
     """The earlier exercises that the answer may call are the references for a while, as they are in its check."""
     references = {used: catalog.reference(used) for used in exercise.uses}
-    own = {used: names[used] for used in references if used in names}
-    names.update(references)
+    supplied = references | {"exit": sys.exit, "quit": sys.exit}  # IPython's own would end the kernel.
+    own = {name: names[name] for name in supplied if name in names}
+    names.update(supplied)
     try:
         with mine._replaced_by(references):
             yield
     finally:
-        for used in references:
-            del names[used]
+        for name in supplied:
+            del names[name]
         names.update(own)
 
 

@@ -1,5 +1,6 @@
 """The learner's calls, in a real kernel."""
 
+import re
 import subprocess
 import sys
 
@@ -57,24 +58,97 @@ def test_from_a_runaway_to_a_kept_answer(tmp_path):
     assert "my_weights" in earlier.read_text(encoding="utf-8")
 
 
-def test_replay_stops_a_runaway_and_shows_the_cards_own_failure(tmp_path):
+RUNAWAYS = {
+    "grows a list": ("seen = []\nwhile True:\n    seen.append(1)", "out of time"),
+    "prints": ("while True:\n    print(0)", "more characters"),
+    "prints on one line": ("while True:\n    print('x' * 99, end='')", "more characters"),
+    "displays": ("while True:\n    display(logits)", "out of time"),
+    "sleeps again and again": ("while True:\n    time.sleep(0.1)", "out of time"),
+    "sleeps once": ("time.sleep(999)", "out of time"),
+    "waits for ever": ("threading.Event().wait()", "out of time"),
+    "catches all": ("while True:\n    try:\n        time.sleep(1)\n    except:\n        pass", "out of time"),
+    "recurses": ("return softmax(logits)", "RecursionError"),
+    "recurses and prints": ("print(logits)\nreturn [softmax(logits) for _ in 'a']", "more characters"),
+    "recurses and chains": (
+        "try:\n    softmax(logits)\nexcept Exception as error:\n    raise ValueError() from error",
+        "ValueError",
+    ),
+    "exits": ("exit()", "tried to exit"),
+    "raises a long error": ("raise ValueError('x' * 10**6)", "ValueError"),
+}
+SHORT_LIMITS = """import threading, time
+from grader.engine import catalog, limits
+vars(catalog.find_exercise("softmax"))["seconds"] = 0.3
+limits.wall_seconds = lambda seconds: 0.5"""
+
+
+def softmax_that(body):
+    return "def softmax(logits, temperature=1.0):\n    " + body.replace("\n", "\n    ")
+
+
+def without_colours(text):
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
+
+
+def whole_outputs(cell):
+    parts = [
+        output.get("text") or "\n".join(output.get("traceback", [])) or str(output.data) for output in cell.outputs
+    ]
+    return without_colours("\n".join(parts))
+
+
+@pytest.fixture(scope="module")
+def replayed(tmp_path_factory):
+    """What one kernel shows for each way to go wrong."""
+    bodies = {name: body for name, (body, _) in RUNAWAYS.items()} | {"returns much": "return 'x' * 10**6"}
+    cells = {name: f'{softmax_that(body)}\nreplay("softmax")' for name, body in bodies.items()}
+    cells |= {
+        "defines": "def tool():\n    return json.loads('oops')",
+        "through ours": "import json\nfrom grader.engine.scripted import drain\ndrain(tool() for _ in 'a')",
+        "through a reference": "mine.top_p(None, 0.5)",
+        "afterwards": "print(*range(30), sep='\\n')\nprint(type(exit).__name__)",
+        "verbose": "%xmode Verbose\ndrain(tool() for _ in 'a')",
+    }
+    first = [SET_UP, softmax_that("return logits"), 'check("softmax")', SHORT_LIMITS]
+    notebook = new_notebook(cells=[new_code_cell(source) for source in (*first, *cells.values())])
+    run_notebook(notebook, tmp_path_factory.mktemp("replays"))
+    return dict(zip(cells, map(whole_outputs, notebook.cells[len(first) :]), strict=True))
+
+
+@pytest.mark.xdist_group("replayed")
+class TestOneKernel:
+    @pytest.mark.parametrize("name", RUNAWAYS)
+    def test_replay_holds_a_runaway_to_the_checks_limits(self, replayed, name):
+        shown = replayed[name]
+        assert RUNAWAYS[name][1] in shown and "in softmax(logits, temperature)" in shown
+        assert len(shown) < 15_000 and "grader" not in shown
+
+    def test_replay_shows_the_start_of_a_long_result(self, replayed):
+        assert "more characters" in replayed["returns much"] and len(replayed["returns much"]) < 2_000
+
+    def test_the_limits_end_with_the_replay(self, replayed):
+        assert "28\n29" in replayed["afterwards"] and "ExitAutocall" in replayed["afterwards"]
+
+    def test_a_traceback_has_the_learners_cells_and_what_they_called_but_nothing_of_ours(self, replayed):
+        shown = replayed["through ours"]
+        assert re.search(r"Cell In\[\d+\], line 2, in tool", shown) and "in loads" in shown
+        assert "scripted.py" not in shown and "scripted.py" in replayed["verbose"]
+        assert "Cell In" in replayed["through a reference"] and "File " not in replayed["through a reference"]
+
+
+def test_replay_shows_the_cards_own_failure(tmp_path):
     draws_the_first = catalog.reference_code("sample").replace("def sample(", "def own(")
     draws_the_first += "\ndef sample(*args, **kwargs):\n    return own(*args, **kwargs) * 0"
     shown = run_cells(
         tmp_path,
-        "%xmode Minimal\nfrom grader.engine import catalog\nvars(catalog.find_exercise('softmax'))['seconds'] = 0.3",
-        "def softmax(logits, temperature=1.0):\n    seen = []\n    while True:\n        seen.append(1)",
-        'check("softmax")',
-        'replay("softmax")',
-        "def top_p(probs, p):\n    raise NotImplementedError()",
+        "%xmode Minimal\ndef top_p(probs, p):\n    raise NotImplementedError()",
         draws_the_first,
         'check("sample")',
         'replay("sample")',
         "top_p([], 1)",
     )
-    assert "It ran out of time, and was stopped" in shown[3]
-    assert "NotYet" in shown[6] and "Error" not in shown[7]
-    assert "NotImplementedError" in shown[8]  # The learner's own is back.
+    assert "NotYet" in shown[2] and "Error" not in shown[3]
+    assert "NotImplementedError" in shown[4]  # The learner's own is back.
 
 
 def test_a_class_gets_no_answers_and_its_own_carry_between_lesson_folders(tmp_path):

@@ -90,6 +90,25 @@ def test_the_card_shows_the_first_failing_case_with_its_prints():
     ]
 
 
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ("np.exp(1000.0)", "Cell In[2], line 4: RuntimeWarning: overflow encountered in exp\n  np.exp(1000.0)"),
+        ("np.mean([])", "Cell In[2], line 4: RuntimeWarning: Mean of empty slice"),
+        ("traceback.print_stack()", 'File "Cell In[2]", line 4, in double\n    traceback.print_stack()'),
+    ],
+)
+def test_a_card_names_the_learners_cell_and_no_file(line, says):
+    answer = f"# My answer\nimport os, traceback\ndef double(number):\n    {line}\ncheck('double')"
+    prints = mark(DOUBLE, ["import numpy as np", "", answer]).prints
+    assert says in prints and ".py" not in prints
+
+
+def test_a_card_shows_a_few_lines_of_a_flood():
+    lines = marked("for _ in range(400):\n    print(0)").prints.splitlines()
+    assert lines == ["0"] * limits.PRINT_LINES + ["... and 760 more characters"]
+
+
 def test_code_in_a_cards_sentence_is_set_as_code():
     verdict = replace(marked("return 0"), message="Use `a < b`, and no ```json fence```.")
     assert "Use <code>a &lt; b</code>, and no ```json fence```." in html_card(verdict)

@@ -5,7 +5,6 @@ import __future__
 import ast
 import builtins
 import inspect
-import linecache
 import sys
 import warnings
 from functools import partial
@@ -13,8 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from grader.engine import codec
-from grader.engine.inside import magics, side_effects
-from grader.engine.inside.reporting import LEARNERS_FILE, describe
+from grader.engine.inside import magics, places, side_effects
+from grader.engine.inside.reporting import describe
 from grader.engine.scripted import Halt
 
 # In the learner's kernel such a statement may well have run: it had the model, their files and the network.
@@ -30,11 +29,12 @@ class Kernel:
         self._answer_name, self._supplied, self._is_guarded = answer_name, supplied, is_guarded
         self._answer: Any = None
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        self._count = 0
         self._stopped_cell: int | None = None
         self._absent: set[str] = set()  # Names whose statements were passed over.
 
-    def run(self, text: str | None, cell: int, binds: list[str], reads: list[str], wants_value: bool) -> dict[str, Any]:
+    def run(
+        self, text: str | None, cell: int, line: int, binds: list[str], reads: list[str], wants_value: bool
+    ) -> dict[str, Any]:
         """One statement's record. Without `text` it is passed over."""
         if cell == self._stopped_cell:
             return {"skipped": True}
@@ -44,7 +44,7 @@ class Kernel:
         record: dict[str, Any]
         with side_effects.watched(is_guarded=self._is_guarded) as effects:
             try:
-                value = self._execute(text, wants_value)
+                value = self._execute(text, cell, line, wants_value)
                 record = {"value": codec.encode(value) if wants_value and _is_number(value) else None, "changed": []}
                 self._absent.difference_update(binds)
             except BaseException as error:
@@ -72,12 +72,10 @@ class Kernel:
             self._answer = latest
         return is_new and not is_star_import
 
-    def _execute(self, text: str, wants_value: bool) -> Any:
-        self._count += 1
-        file = f"{LEARNERS_FILE}{self._count}.py"
-        linecache.cache[file] = (len(text), None, [line + "\n" for line in text.split("\n")], file)
+    def _execute(self, text: str, cell: int, line: int, wants_value: bool) -> Any:
+        file = places.register(text, cell, line)
         with warnings.catch_warnings(action="ignore"):
-            code = compile(text, file, "eval" if wants_value else "exec", self._flags)
+            code = compile("\n" * (line - 1) + text, file, "eval" if wants_value else "exec", self._flags)
         self._flags |= code.co_flags & __future__.annotations.compiler_flag
         value = eval(code, self._names)
         if code.co_flags & inspect.CO_COROUTINE:

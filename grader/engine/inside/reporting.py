@@ -1,22 +1,19 @@
 """Writes the child's records, and a last one if its time runs out."""
 
 import json
-import linecache
 import os
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterable
-from types import FrameType
 from typing import Any, NoReturn
 
+from grader.engine.inside.places import last_learners_line
 from grader.engine.inside.side_effects import is_importing
-from grader.engine.inside.surroundings import Prints
 from grader.engine.limits import IMPORT_SECONDS
+from grader.engine.prints import Prints
 from grader.engine.scripted import Halt
 
-LEARNERS_FILE = "learner_statement_"
 _pause = time.sleep  # The real one: a replay does not sleep.
 
 
@@ -57,7 +54,7 @@ class Reporter:
                     self._deadline += now - before
                     self._write("")  # An empty line restarts the parent's clock.
                 elif now > self._deadline:
-                    line = _last_learners_line(reversed(list(traceback.walk_stack(frame))))
+                    line = last_learners_line(reversed(list(traceback.walk_stack(frame))))
                     self.finish({"error": {"kinds": ["OutOfTime"], "message": "", "line": line, "halted": False}})
                 before = now
 
@@ -66,13 +63,7 @@ def describe(error: BaseException) -> dict[str, Any]:
     return {
         "kinds": [kind.__name__ for kind in type(error).__mro__],
         "message": str(error)[:400],
-        "line": _last_learners_line(traceback.walk_tb(error.__traceback__)),
+        "line": last_learners_line(traceback.walk_tb(error.__traceback__)),
         "halted": isinstance(error, Halt),
         "missing": error.name if isinstance(error, NameError | ModuleNotFoundError) else None,
     }
-
-
-def _last_learners_line(frames: Iterable[tuple[FrameType, int]]) -> str:
-    places = [(frame.f_code.co_filename, number) for frame, number in frames if number]
-    theirs = [place for place in places if place[0].startswith(LEARNERS_FILE)]
-    return linecache.getline(*theirs[-1]).strip()[:200] if theirs else ""

@@ -13,8 +13,9 @@ from typing import Any, NoReturn
 
 import course
 import grader
-from grader.engine.inside import side_effects
-from grader.engine.limits import MEMORY_LIMIT, PRINT_LIMIT
+from grader.engine.inside import places, side_effects
+from grader.engine.limits import MEMORY_LIMIT
+from grader.engine.prints import Prints
 from grader.engine.scripted import Halt
 
 _NO_MODEL = "checks run without the model. Use only the function's arguments, and no variable from a live cell"
@@ -24,26 +25,6 @@ _ALWAYS_REFUSED = {
     "course.model": _NO_MODEL,
     **dict.fromkeys(["grader.engine.catalog", "grader.exercises", "grader.learner"], _OWN_CODE),
 }
-
-
-class Prints(io.TextIOBase):
-    """Keeps the start of what is printed, and counts the rest."""
-
-    encoding = "utf-8"
-
-    def __init__(self) -> None:
-        self._kept, self._length = "", 0
-
-    def write(self, text: str) -> int:
-        if self._length < PRINT_LIMIT:
-            self._kept += text[: PRINT_LIMIT - self._length]
-        self._length += len(text)
-        return len(text)
-
-    def take(self) -> str:
-        text, dropped = self._kept, self._length - len(self._kept)
-        self._kept, self._length = "", 0
-        return f"{text}\n... and {dropped:,} more characters" if dropped else text
 
 
 class _ImportGuard:
@@ -71,6 +52,7 @@ def prepare(forbidden: Sequence[str]) -> Prints:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # It costs jsonschema two seconds.
     prints = Prints()
     sys.stdout = sys.stderr = prints
+    places.show_only_learners_code()
     sys.stdin = io.StringIO()
     sys.meta_path.insert(0, _ImportGuard(forbidden))
     for name in [name for name in sys.modules if name.partition(".")[0] in forbidden or name in forbidden]:

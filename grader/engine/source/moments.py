@@ -36,7 +36,11 @@ def present_moment(name: str, history: Sequence[str]) -> list[str]:
 
 
 def _up_to(cells: Sequence[str], number: int, place: int) -> list[str]:
-    return [*cells[:number], "\n".join(statement.text for statement in statements_of(cells[number])[: place + 1])]
+    start = ""
+    for statement in statements_of(cells[number])[: place + 1]:  # Each keeps its line, which a card may name.
+        gap = "\n" * (statement.line - 1 - start.count("\n"))
+        start += (gap or "; " * bool(start)) + statement.text
+    return [*cells[:number], start]
 
 
 def _checks_in(name: str, cell: str) -> list[int]:

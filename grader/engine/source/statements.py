@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from grader.engine.source import scopes
@@ -17,6 +17,7 @@ _TIMED_LINE = re.compile(r"^([ \t]*(?:[\w, ]+= *)?)%(?:time|prun) +", re.MULTILI
 class Statement:
     node: ast.stmt
     text: str
+    line: int  # Where it starts in its cell.
     binds: set[str]
     reads: set[str]
     changes: set[str]
@@ -101,19 +102,23 @@ def _statement(node: ast.stmt, lines: list[bytes]) -> Statement:
         reads -= binds  # A loop's own variables.
     elif isinstance(node, ast.AnnAssign) and node.value is None:
         binds = set()
-    return Statement(node, _text(node, lines), binds, reads, changes)
+    return Statement(node, _text(node, lines), _first_line(node), binds, reads, changes)
 
 
 def _one_module_each(statement: Statement) -> list[Statement]:
     """`import a, b` as two statements, so that a module which a check lacks or forbids costs only itself."""
     if not isinstance(statement.node, ast.Import) or len(statement.node.names) == 1:
         return [statement]
-    return [part for alias in statement.node.names for part in statements_of(ast.unparse(ast.Import([alias])))]
+    parts = [part for alias in statement.node.names for part in statements_of(ast.unparse(ast.Import([alias])))]
+    return [replace(part, line=statement.line) for part in parts]
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
 def _text(node: ast.stmt, lines: list[bytes]) -> str:
-    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-    own = lines[first - 1 : node.end_lineno]
+    own = lines[_first_line(node) - 1 : node.end_lineno]
     own[-1] = own[-1][: node.end_col_offset]
     own[0] = own[0][node.col_offset :]
     return b"\n".join(own).decode("utf-8")
