@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from course.errors import CourseError
+from grader.classroom.grading.session import open_session
 from grader.classroom.pages.prose import render_prose
 from grader.classroom.written import answers as answers_module
 from grader.classroom.written.answers import WrittenAnswers
@@ -129,6 +130,7 @@ def test_a_mark_is_refused_out_of_range_or_for_an_answer_that_was_not_seen(folde
     with pytest.raises(CourseError, match="has changed"):
         save(answers, entry, mark=2)
     assert entry["key"] not in answers.states(LESSON) and only(answers)["stored"]["outdated"]
+    assert "1.5 out of 2 no longer counts. Its comment was: Ok." in only(answers)["earlier"]
     assert not save(answers, only(answers), mark=1.5)["stored"]["outdated"]
 
 
@@ -210,3 +212,13 @@ def test_a_source_that_has_lost_the_question_is_an_error(folder, answers):
     source.write_bytes(source.read_bytes().replace(b"question_01", b"another"))
     with pytest.raises(CourseError, match="lost the cell question_01"):
         answers.of_lesson(LESSON)
+
+
+def test_the_page_counts_the_work_that_it_cannot_show(folder, answers):
+    store_as_passed(folder, {"ada": solved(question_01="Because.")})
+    assert not answers.of_lesson(LESSON)["absent"]
+    with open_session(folder, LESSON, isolate=False) as session:
+        hand_in(folder, "bo", "%PDF", "work.pdf")
+        session.keep(session.read("bo", force=True))
+    hand_in(folder, "cy", solved())
+    assert "1 not graded yet and 1 to review" in answers.of_lesson(LESSON)["absent"]

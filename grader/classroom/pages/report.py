@@ -13,8 +13,8 @@ from nbgrader.api import Gradebook
 from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
 from grader.classroom.grading.gradebook import grades_of
-from grader.classroom.grading.receipts import files_digest
 from grader.classroom.grading.result import Result
+from grader.classroom.grading.upkeep import changed_since_grading
 from grader.classroom.handout import Handout
 from grader.classroom.likeness.matches import Match, find_matches
 from grader.classroom.lms.people import name_of
@@ -57,9 +57,10 @@ class _Section:
         handout = Handout(folder.release(lesson), lesson) if folder.release(lesson).is_file() else None
         names = {student.id: name_of(student) for student in gradebook.students}
         tests = tests_digest(trusted_cells(folder, gradebook, lesson)) if handout else ""
+        new_work = changed_since_grading(folder, lesson)
         verdicts, failures, unread, changed = defaultdict(list), defaultdict(list), [], Counter[str]()
         for result in folder.results(lesson):
-            if change := _change_since(result, folder, handout, tests):
+            if change := _change_since(result, new_work, handout, tests):
                 changed[change] += 1
             elif result.points is None:
                 unread.append(str(result.student))
@@ -113,9 +114,9 @@ class _Section:
         return {score: counts[score] for score in sorted(scores, reverse=True)}
 
 
-def _change_since(result: Result, folder: ClassFolder, handout: Handout | None, tests: str) -> str:
+def _change_since(result: Result, new_work: set[str], handout: Handout | None, tests: str) -> str:
     """Why a result no longer holds, in words that follow a count."""
-    if result.files_digest not in ("", files_digest(folder.submitted(str(result.student), str(result.lesson)))):
+    if result.student in new_work:
         return "whose work has changed since it was graded"
     points_changed = handout and any(handout.worth.get(cell) != points for cell, points in result.worth.items())
     return "graded with earlier points or tests" if points_changed or result.tests_digest not in ("", tests) else ""

@@ -12,7 +12,7 @@ from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
 from grader.classroom.grading.gradebook import Recorder, Standing
 from grader.classroom.grading.result import Result, load_result
-from grader.classroom.grading.upkeep import require_whole_gradebook
+from grader.classroom.grading.upkeep import changed_since_grading, require_whole_gradebook
 from grader.classroom.handout import RUBRIC, Handout, Part
 from grader.classroom.lms.records import load_record
 from grader.classroom.pages.page import fragment
@@ -54,7 +54,7 @@ class WrittenAnswers:
         self._read.clear()
         answers = self._entries(lesson)
         questions = {name: _question(handout, part, guides[name], answers) for name, part in handout.questions.items()}
-        return {"lesson": lesson, "questions": questions, "answers": answers}
+        return {"lesson": lesson, "questions": questions, "answers": answers, "absent": self._absent(lesson, handout)}
 
     def states(self, lesson: str) -> dict[str, State]:
         """By each entry's key. The page asks every few seconds, to learn what other markers have done."""
@@ -87,6 +87,20 @@ class WrittenAnswers:
             standings = [recorder.standing(student) for student in students]  # The first commits the whole team.
         return {"stored": _state(question, standings[0]), "is_saved": True}
 
+    def _absent(self, lesson: str, handout: Handout) -> str:
+        """Without this, "0 left" would seem to say that the class is done."""
+        ungraded = changed_since_grading(self._folder, lesson)
+        with self._recording(lesson) as recorder:
+            unread = [
+                result
+                for result in self._folder.results(lesson)
+                if result.reason and result.student not in ungraded and handout.questions.keys() - result.written.keys()
+                if None in recorder.standing(str(result.student)).scores.values()
+            ]
+        counts = {"not graded yet": len(ungraded), "to review": len(unread)}
+        absent = " and ".join(f"{count} {state}" for state, count in counts.items() if count)
+        return absent and f"Work that is not here: {absent}. Run `grader grade {lesson}`, which says more."
+
     def _entries(self, lesson: str) -> list[Entry]:
         """Teammates share an entry, as long as they share the work, the mark and the comment."""
         shared: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -96,7 +110,7 @@ class WrittenAnswers:
         for alike in sorted(shared.values(), key=lambda alike: alike[0]["number"]):
             first, students = alike[0], [entry["student"] for entry in alike]
             people = {"students": students, "names": [entry["name"] for entry in alike]}
-            fields = {field: first[field] for field in ("question", "version", "html", "stored")}
+            fields = {field: first[field] for field in ("question", "version", "html", "stored", "earlier")}
             entries.append(fields | people | {"key": ascii([first["question"], first["version"], students])})
         return entries
 
@@ -127,6 +141,7 @@ class WrittenAnswers:
                     "version": _version(question.name, result),
                     "html": html if len(html) <= _SENT_AT_ONCE else None,
                     "stored": _state(question.name, standing),
+                    "earlier": _earlier(question.name, standing),
                 }
 
     def _stamps(self, lesson: str) -> dict[str, object]:
@@ -186,6 +201,13 @@ def _state(question: str, standing: Standing) -> State:
         "outdated": question in standing.outdated,
         "comment": standing.comments.get(question, "").replace("\r\n", "\n").strip(),  # As a text box gives it back.
     }
+
+
+def _earlier(question: str, standing: Standing) -> str:
+    given = standing.earlier.get(question)
+    mark = f" of {given.mark:g} out of {given.out_of:g}" if given and given.mark is not None else ""
+    comment = f" Its comment was: {given.comment}" if given and given.comment else ""
+    return f"The answer or its points changed, so an earlier mark{mark} no longer counts.{comment}"
 
 
 def _version(question: str, result: Result) -> str:

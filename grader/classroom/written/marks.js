@@ -82,7 +82,7 @@ class Answer {
 
   // A clash waits for the marker to choose. Any other failure is tried again with their next change.
   hold(change, why, isClash) {
-    const isNew = ([field, value]) => value !== this.stored[field] || (field === "mark" && this.stored.outdated);
+    const isNew = ([field, value]) => value !== this.stored[field];
     const left = Object.fromEntries(Object.entries(change).filter(isNew));
     this.held = isClash || !isEmpty(left) ? { change: left, why, isClash } : null;
     this.pending = {};

@@ -16,6 +16,7 @@ const LAYOUT = `
 <p data-is="problem" role="alert"></p>
 <p class="notice" data-is="stale" hidden>Work has been graded or regrouped since this was loaded.
   <button data-is="reload">Reload</button></p>
+<p class="notice" data-is="absent"></p>
 <main data-is="main" hidden>
   <section class="guide" aria-label="Question, model answer and rubric">
     <div class="model"><div data-is="prompt"></div><div data-is="guide"></div></div>
@@ -103,12 +104,13 @@ class Page {
     Object.assign(this, { lesson, answers: [], last: null });
     part.lesson.value = lesson;
     part.main.hidden = part.stale.hidden = true;
-    part.saved.textContent = part.last.textContent = "";
+    part.saved.textContent = part.last.textContent = part.absent.textContent = "";
     part.left.textContent = "Opening…";
     try {
-      const { questions, answers } = await this.kernel.call("open", { lesson });
+      const { questions, answers, absent } = await this.kernel.call("open", { lesson });
       if (lesson !== this.lesson) return;
       this.questions = questions;
+      part.absent.textContent = absent;
       this.answers = answers.map((entry) => new Answer(entry, lesson, this.kernel, (answer) => this.onChange(answer)));
       this.complain(answers.length ? "" : `${lesson} has no written answers.`);
     } catch (error) {
@@ -310,9 +312,8 @@ class Page {
 
   drawMark() {
     const { part, typing } = this;
-    const { shown, held, hasFailed } = this.answer;
-    const earlier = shown.mark === null ? "The mark here" : `The ${shown.mark} here`;
-    part.outdated.textContent = shown.outdated ? `${earlier} was for earlier work, or out of other points. Mark it again.` : "";
+    const { shown, held, hasFailed, earlier } = this.answer;
+    part.outdated.textContent = shown.outdated ? earlier : "";
     if (!typing.has(part.mark)) part.mark.value = shown.mark ?? "";
     if (!typing.has(part.comment)) part.comment.value = shown.comment;
     part.held.hidden = !held;
