@@ -1,8 +1,8 @@
-"""From a fresh clone and empty caches to a running lesson, for this commit and for the first release.
+"""From a fresh clone and empty caches to a running lesson, for this commit or for several.
 
 Each gets a clone, runs `python start.py`, and then runs lesson 01 up to the model's first reply in a new kernel. Times
-are counted from the command, but for the first cells', which run while any compiling in the background goes on. It
-downloads the packages and the model for each commit, and needs 5 GB of disk.
+are counted from the command, but for the first cells', which include compiling what they import. It downloads the
+packages and the model for each commit, and needs 5 GB of disk.
 
     python benchmarks/first_start.py [COMMIT ...]
 """
@@ -18,13 +18,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from course.setup.bootstrap import CHECKOUT
 from course.setup.environment import Environment
 from course.setup.install import RECEIPT
 
-FIRST_RELEASE = "db94d38"
 RUN_CELLS = """
 import sys, time
 from jupyter_client.manager import run_kernel
@@ -41,7 +38,6 @@ class Start:
     installed: float
     lab_is_up: float
     first_cells: float
-    all_compiled: float
     lines: int
 
 
@@ -49,7 +45,8 @@ def measure(commit: str, scratch: Path) -> Start:
     clone, runtime, log = scratch / "clone", scratch / "runtime", scratch / "log"
     subprocess.run(["git", "clone", "--quiet", "--no-checkout", CHECKOUT, clone], check=True)
     subprocess.run(["git", "checkout", "--quiet", "--detach", commit], cwd=clone, check=True)
-    variables = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "CONDA_PREFIX")}
+    left_out = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "CONDA_PREFIX")
+    variables = {name: value for name, value in os.environ.items() if name not in left_out}
     for name in ("PIP_CACHE_DIR", "HF_HOME", "MPLCONFIGDIR", "IPYTHONDIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR"):
         variables[name] = str(scratch / name)
     variables |= {"JUPYTER_RUNTIME_DIR": str(runtime), "HF_HUB_CACHE": str(scratch / "HF_HOME" / "hub")}
@@ -75,11 +72,7 @@ def measure(commit: str, scratch: Path) -> Start:
     finally:
         process.terminate()
         process.wait()
-    python = str(Environment(clone / ".venv").python)
-    background = [other for other in psutil.process_iter(["cmdline"]) if (other.info["cmdline"] or [])[:1] == [python]]
-    first_cells = _time_first_cells(clone, variables)
-    psutil.wait_procs(background)
-    return Start(installed, lab_is_up, first_cells, time.perf_counter() - began if background else installed, lines)
+    return Start(installed, lab_is_up, _time_first_cells(clone, variables), lines)
 
 
 def _time_first_cells(clone: Path, variables: dict[str, str]) -> float:
@@ -92,17 +85,17 @@ def _time_first_cells(clone: Path, variables: dict[str, str]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("commits", nargs="*", default=["HEAD", FIRST_RELEASE], metavar="COMMIT")
+    parser.add_argument("commits", nargs="*", default=["HEAD"], metavar="COMMIT")
     starts = []
-    print("| Commit | Installed | JupyterLab is up | First cells | All is compiled | Lines printed |")
-    print("| --- " * 6 + "|")
+    print("| Commit | Installed | JupyterLab is up | First cells | Lines printed |")
+    print("| --- " * 5 + "|")
     for name in parser.parse_args().commits:
         commit = subprocess.check_output(["git", "rev-parse", "--short", name], cwd=CHECKOUT, text=True).strip()
         with tempfile.TemporaryDirectory() as scratch:
             start = measure(commit, Path(scratch).resolve())
         starts.append(start)
         times = f"{start.installed:.0f} s | {start.lab_is_up:.0f} s | {start.first_cells:.1f} s"
-        print(f"| {commit} | {times} | {start.all_compiled:.0f} s | {start.lines} |", flush=True)
+        print(f"| {commit} | {times} | {start.lines} |", flush=True)
     if len(starts) > 1:
         new, old = starts[0], starts[-1]
         print(f"\nThe first installs {old.installed / new.installed:.1f} times as fast as the last,", end=" ")

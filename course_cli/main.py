@@ -3,9 +3,9 @@
 import argparse
 
 from course.errors import CourseError
-from course.setup.doctor import examine
 from course.setup.exits import exit_status
 from course.setup.workspace import DEFAULT_FOLDER
+from course_cli.doctor import examine
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from course.errors import CourseError
 from course.model import download
-from course.setup import lab
 from course.setup.exits import say
 from course.setup.workspace import Workspace, default_folder, find_lesson
 from course_cli.upgrade import upgrade
 
 
 def start(arguments: list[str], fresh: str | None) -> None:
+    from course.setup import lab  # After grader, which shortens the import of jsonschema.
+
     folders, lab_options = lab.split_arguments(arguments)
     if len(folders) > 1:
         raise CourseError(f"Name one folder, not {len(folders)}: {', '.join(folders)}. Quote a name that has spaces.")

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from course.errors import CourseError
 from grader.classroom.files import write_output
-from grader.classroom.imports import skip_slow_imports
 from grader.classroom.lms.commands import add_commands
 
 _LESSON_HELP = "a lesson's name or number, such as 01_next_token or 1, or the name of a folder of yours in source/"
@@ -20,7 +19,6 @@ _LESSON_HELP = "a lesson's name or number, such as 01_next_token or 1, or the na
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    skip_slow_imports()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal's code page may lack a student's name.
     try:

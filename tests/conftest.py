@@ -1,8 +1,9 @@
 import os
-import sys
 from pathlib import Path
 
 import pytest
+
+import grader  # noqa: F401  # Before jsonschema, whose import it shortens.
 
 pytest_plugins = ["tests.one_model"]
 
@@ -10,9 +11,6 @@ os.environ.setdefault("COURSE_MODEL", "HuggingFaceTB/SmolLM2-135M-Instruct")
 os.environ.pop("COURSE_BASE_URL", None)  # Tests never reach a learner's paid server.
 # Containers often set this. Each of the tests' thousands of processes would then compile all that it imports.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-_QUICK_IMPORTS = str(Path(__file__).with_name("quick_imports"))
-sys.path.insert(0, _QUICK_IMPORTS)
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_QUICK_IMPORTS, os.environ.get("PYTHONPATH")]))
 
 
 @pytest.fixture(scope="session")

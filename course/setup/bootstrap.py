@@ -20,7 +20,7 @@ Installs the course if need be (into .venv, or into the course's conda environme
 
   python start.py              opens your last lesson in JupyterLab; options go to `course start`
   python start.py test ...     runs the tests; further arguments go to pytest
-  python start.py setup        does nothing more
+  python start.py setup        compiles it, for an image or a shared installation, and stops
   python start.py course ...   runs that command in the current folder, for example `course doctor`
   python start.py grader ...   the same, for example `grader check NOTEBOOK`
 
@@ -39,8 +39,9 @@ def _start(arguments: list[str]) -> int:
         return 0
     environment = choose_environment(CHECKOUT)
     command, folder = plan(arguments, environment)
-    needs_model = command[1:2] in (["start"], ["serve"]) and not {"-h", "--help"} & set(command)
-    install(environment, CHECKOUT, gpu=gpu, model_for=folder if needs_model else None)
+    # Python compiles a module when it is first used. An image or a shared installation is read-only by then.
+    install(environment, CHECKOUT, gpu=gpu, compile_all=not command)
+    environment.mend_link_to(CHECKOUT)
     if not command:
         say(f"The course is installed in {environment.prefix}. Open it with `python start.py`.")
         return 0
@@ -65,6 +66,9 @@ def plan(arguments: list[str], environment: Environment) -> tuple[list[str], Pat
 
 
 def _hand_over(command: list[str]) -> int:
+    # Python skips a .pth file that is marked hidden, and iCloud keeps marking all that is in .venv.
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")]))
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each kernel would compile PyTorch again.
     if sys.platform != "win32":
         os.execv(command[0], command)
     # Windows cannot replace a process. The console sends Ctrl-C to the child too, and the child decides what it means.

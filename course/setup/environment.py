@@ -6,6 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -33,11 +34,12 @@ class Environment:
             return self.prefix / "Scripts" / f"{name}.exe"
         return self.prefix / "bin" / name
 
-    def can_run(self, *arguments: str) -> bool:
-        try:
-            return subprocess.run([self.python, *arguments], capture_output=True).returncode == 0
-        except OSError:
-            return False
+    def mend_link_to(self, checkout: Path) -> None:
+        """The install's .pth file is UTF-8, but Python may read it in the locale's encoding. ASCII suits both."""
+        for packages in ("Lib/site-packages", "lib/python*/site-packages"):
+            for link in self.prefix.glob(f"{packages}/*tokens_to_actions.pth"):
+                if not link.read_bytes().isascii():
+                    link.write_text(f"import sys; sys.path.append({str(checkout)!a})\n", encoding="ascii")
 
 
 def choose_environment(checkout: Path) -> Environment:
@@ -68,7 +70,8 @@ def require_packages_for_this_system() -> None:
 
 def ensure_venv(environment: Environment) -> None:
     """Leave a working venv alone, and make any other anew: it is half made, or its Python has been removed."""
-    if environment.can_run("-m", "pip", "--version"):
+    with suppress(OSError, subprocess.CalledProcessError):
+        subprocess.run([environment.python, "-m", "pip", "--version"], capture_output=True, check=True)
         return
     if find_spec("ensurepip") is None:
         package = f"python{sys.version_info.major}.{sys.version_info.minor}-venv"

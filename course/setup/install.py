@@ -6,30 +6,23 @@ import os
 import re
 import shutil
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from course.errors import CourseError
 from course.setup.environment import Environment, ensure_venv, require_packages_for_this_system
 from course.setup.exits import DISK_FULL, say
-from course.setup.head_start import compiling, downloading_model
 from course.setup.installer import PINNED, Installer, PipError
-from course.setup.progress import step
 
 RECEIPT = "tokens-to-actions.json"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 GIGABYTE = 10**9
 ROOM_NEEDED = 3 * GIGABYTE  # The packages, and their downloads while they are unpacked.
 ROOM_NEEDED_FOR_CUDA = 10 * GIGABYTE
-CUDA_NOTICE = "PyTorch with CUDA is a download of about 4 GB."
 
 
-def install(environment: Environment, checkout: Path, *, gpu: bool = False, model_for: Path | None = None) -> None:
-    """Bring the environment up to date with the checkout. When it already is, this runs nothing.
-
-    model_for: the folder of a command that follows and will need the model, which then downloads meanwhile.
-    """
+def install(environment: Environment, checkout: Path, *, gpu: bool = False, compile_all: bool = False) -> None:
+    """Bring the environment up to date with the checkout. When it already is, this runs nothing."""
     receipt_file = environment.prefix / RECEIPT
     receipt = _read_receipt(receipt_file)
     gpu = gpu or receipt.get("gpu") is True
@@ -38,16 +31,12 @@ def install(environment: Environment, checkout: Path, *, gpu: bool = False, mode
         return
     receipt_file.unlink(missing_ok=True)  # An install counts only once it has finished.
     installer = Installer(environment, checkout)
-    with ExitStack() as meanwhile:
-        if environment.is_conda:
-            with step(f"Adding the course to the conda environment {environment.prefix}"):
-                installer.install("--no-deps", "--no-build-isolation", "--editable", ".")
-        else:
-            _prepare_venv(environment, installer, checkout)
-            if model_for is not None:
-                meanwhile.enter_context(downloading_model(environment, checkout, model_for))
-            _fill_venv(environment, installer, checkout, gpu=gpu)
-        receipt_file.write_text(json.dumps(wanted), encoding="utf-8")
+    if environment.is_conda:
+        say(f"Adding the course to the conda environment {environment.prefix} ...")
+        installer.install("--no-deps", "--no-build-isolation", "--editable", ".")
+    else:
+        _fill_venv(environment, installer, checkout, gpu=gpu, compile_all=compile_all)
+    receipt_file.write_text(json.dumps(wanted), encoding="utf-8")
 
 
 def _read_receipt(path: Path) -> dict[str, Any]:
@@ -63,27 +52,23 @@ def _fingerprint(checkout: Path) -> str:
     return hashlib.sha256(b"\0".join([os.fsencode(checkout), *files])).hexdigest()
 
 
-def _prepare_venv(environment: Environment, installer: Installer, checkout: Path) -> None:
+def _fill_venv(environment: Environment, installer: Installer, checkout: Path, *, gpu: bool, compile_all: bool) -> None:
     if not environment.script("course").exists():
         require_packages_for_this_system()
         _require_room(checkout, ROOM_NEEDED)
-    with step(f"Setting up the course in {environment.prefix}, this once"):
-        ensure_venv(environment)
-        if not installer.fetch_uv():
-            say("With your settings for pip, the quick installer (uv) cannot be used. pip takes a few minutes.")
-        # Small things come first, so that a missing network is not mistaken for a missing build of PyTorch.
-        installer.install(*PINNED, "hatchling", "huggingface_hub")
-
-
-def _fill_venv(environment: Environment, installer: Installer, checkout: Path, *, gpu: bool) -> None:
-    with step("Installing PyTorch, JupyterLab and the other packages"):
-        if sys.platform == "linux":
-            _install_torch(installer, checkout, gpu=gpu)
-        elif gpu:
-            say("--gpu changes nothing here. For a Mac's GPU set COURSE_DEVICE=mps; for Windows, see pytorch.org.")
-        installer.install(*PINNED, "--no-build-isolation", "--editable", ".[cluster,test]")
-    with step("Compiling what the first lesson needs"), compiling(environment, checkout):
-        shutil.rmtree(installer.cache, ignore_errors=True)
+    say(f"Setting up the course in {environment.prefix}, this once ...")
+    ensure_venv(environment)
+    if not installer.fetch_uv(compile_all=compile_all):
+        say("With your settings for pip, the quick installer (uv) cannot be used. pip takes a few minutes.")
+    # Something small comes first, so that a missing network is not mistaken for a missing build of PyTorch.
+    installer.install(*PINNED, "hatchling")
+    say("Installing PyTorch, JupyterLab and the other packages ...")
+    if sys.platform == "linux":
+        _install_torch(installer, checkout, gpu=gpu)
+    elif gpu:
+        say("--gpu changes nothing here. For a Mac's GPU set COURSE_DEVICE=mps; for Windows, see pytorch.org.")
+    installer.install(*PINNED, "--no-build-isolation", "--editable", ".[cluster,test]")
+    shutil.rmtree(installer.cache, ignore_errors=True)
 
 
 def _install_torch(installer: Installer, checkout: Path, *, gpu: bool) -> None:
@@ -98,7 +83,7 @@ def _install_torch(installer: Installer, checkout: Path, *, gpu: bool) -> None:
                 if str(error) == DISK_FULL:
                     raise
         say("The small build could not be had, neither from pip's index nor from PyTorch's.")
-    say(CUDA_NOTICE)
+    say("PyTorch with CUDA is a download of about 4 GB.")
     if not gpu and sys.stdin.isatty() and not _agrees("Download it? [y/N] "):
         raise CourseError(f"Set-up stopped. Run it again where {CPU_INDEX} can be reached, or with --gpu.")
     _require_room(checkout, ROOM_NEEDED_FOR_CUDA)

@@ -1,18 +1,32 @@
 """Installs packages: with uv for its speed, and with pip wherever uv cannot. pip's failures become plain words."""
 
+import ast
 import os
 import re
+import shutil
 import subprocess
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from course.errors import CourseError
 from course.setup.environment import Environment
 from course.setup.exits import DISK_FULL
-from course.setup.pip_settings import UvSettings, for_uv, read_settings
-from course.setup.progress import started
 
 PINNED = ("--constraint", "constraints.txt", "--only-binary", ":all:")
 NO_SUCH_VERSION = r"No matching distribution|ResolutionImpossible"
+
+# uv does not read pip's settings. Any that is not listed here leaves the work to pip.
+UV_VARIABLES = {
+    "index-url": "UV_INDEX_URL",
+    "extra-index-url": "UV_EXTRA_INDEX_URL",
+    "find-links": "UV_FIND_LINKS",
+    "constraint": "UV_CONSTRAINT",
+    "trusted-host": "UV_INSECURE_HOST",
+    "proxy": "HTTPS_PROXY",
+    "cert": "SSL_CERT_FILE",
+}
+WITHOUT_BEARING = re.compile(r"timeout|retries|cache|version-check|config-file|user|virtualenv|break-system")
 
 # The first match wins: without a network, pip also says that it found no matching version.
 PIP_FAILURES = {
@@ -47,7 +61,7 @@ class Installer:
     def __init__(self, environment: Environment, checkout: Path) -> None:
         self._environment = environment
         self._checkout = checkout
-        self._uv: UvSettings | None = None
+        self._uv_variables: dict[str, str] | None = None
         # Inside the environment, so that files are linked and not copied, and a stopped set-up finds them again.
         self.cache = environment.prefix / "download-cache"
         # With PYTHONPATH, the packages there would count as installed. pip's settings alone say where packages are.
@@ -55,12 +69,12 @@ class Installer:
             name: value for name, value in os.environ.items() if name != "PYTHONPATH" and not name.startswith("UV_")
         }
 
-    def fetch_uv(self) -> bool:
+    def fetch_uv(self, *, compile_all: bool = False) -> bool:
         """Whether uv will do the installing. pip fetches it, so a missing network shows here."""
         command = [str(self._environment.python), "-X", "utf8", "-m", "pip", "config", "list"]
         listing = subprocess.run(command, env=self._variables, capture_output=True, encoding="utf-8", errors="replace")
-        settings = for_uv(read_settings(listing.stdout)) if listing.returncode == 0 else None
-        if settings is None:
+        variables = _for_uv(listing.stdout) if listing.returncode == 0 else None
+        if variables is None:
             return False
         try:
             self.install(*PINNED, "uv")
@@ -68,24 +82,60 @@ class Installer:
             if not error.is_about_a_package:
                 raise
             return False
-        self._uv = settings
+        self._uv_variables = variables | {"UV_COMPILE_BYTECODE": str(int(compile_all))}
         return True
 
     def install(self, *arguments: str) -> None:
         """Takes the arguments of `pip install`. pip has the last word, since it may know a way in that uv does not."""
-        if not (self._uv and self._uv_installs(self._uv, arguments)):
+        if self._uv_variables is None or not self._uv_installs(self._uv_variables, arguments):
             self._pip_install(arguments)
 
-    def _uv_installs(self, settings: UvSettings, arguments: tuple[str, ...]) -> bool:
-        command: list[str | Path] = [self._environment.script("uv"), "pip", "install", "--no-config"]
+    def _uv_installs(self, variables: dict[str, str], arguments: tuple[str, ...]) -> bool:
+        command: list[str | Path] = [self._environment.script("uv"), "pip", "install", "--no-config", *arguments]
         command += ["--python", self._environment.python, "--cache-dir", self.cache]
         command += ["--system-certs", "--index-strategy", "unsafe-best-match"]  # As pip does, in both.
-        variables = self._variables | settings.variables
-        with started([*command, *settings.arguments, *arguments], self._checkout, variables) as job:
-            return job.succeeds()
+        # uv ignores the variable where the command line has constraints too.
+        command += [f"--constraint={file}" for file in variables.get("UV_CONSTRAINT", "").split()]
+        succeeded, _ = run_quietly(command, self._checkout, self._variables | variables)
+        return succeeded
 
     def _pip_install(self, arguments: tuple[str, ...]) -> None:
         command = [str(self._environment.python), "-m", "pip", "install", "--disable-pip-version-check", *arguments]
-        with started(command, self._checkout, self._variables | {"PIP_USER": "0"}) as job:
-            if not job.succeeds():
-                raise PipError(job.output)
+        succeeded, output = run_quietly(command, self._checkout, self._variables | {"PIP_USER": "0"})
+        if not succeeded:
+            raise PipError(output)
+
+
+def _for_uv(listing: str) -> dict[str, str] | None:
+    """`pip config list` as variables: an address can hold a password, and anyone may read a command line."""
+    variables = {}
+    for section in ("global", "install", ":env:"):  # Each outranks those before it.
+        for name, value in re.findall(rf"^{section}\.([\w-]+)=(.*)", listing, re.MULTILINE):
+            if name in UV_VARIABLES:
+                separator = "," if name == "find-links" else " "
+                variables[UV_VARIABLES[name]] = separator.join(ast.literal_eval(value).split())
+            elif not WITHOUT_BEARING.search(name):
+                return None
+    return variables
+
+
+def run_quietly(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str]) -> tuple[bool, str]:
+    """Whether it succeeded, and all that it printed. Meanwhile a terminal shows only its latest line."""
+    variables = {**variables, "PYTHONIOENCODING": "utf-8", "PYTHONUNBUFFERED": "1"}
+    lines = []
+    with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as job:
+        try:
+            for line in job.stdout or ():
+                lines.append(line.decode("utf-8", "replace"))
+                _show_status(lines[-1])
+            return job.wait() == 0, "".join(lines)
+        finally:
+            job.terminate()
+            _show_status("")
+
+
+def _show_status(line: str) -> None:
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns - 1
+        plain = re.sub(r"\x1b\[[\d;]*\w", "", line).strip().rpartition("\r")[2]
+        print(f"  {plain}"[:width].ljust(width), end="\r", file=sys.stderr, flush=True)

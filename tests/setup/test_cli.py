@@ -9,7 +9,8 @@ import pytest
 
 from course.errors import CourseError
 from course.model import download
-from course.setup import doctor, lab
+from course.setup import lab
+from course_cli import doctor
 from course_cli.main import main
 
 

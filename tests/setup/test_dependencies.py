@@ -38,3 +38,7 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows():
 def test_conda_gets_every_dependency():
     listed = set(map(canonicalize_name, re.findall(r"^ +- ([\w.-]+)", read("environment.yml"), re.MULTILINE)))
     assert {CONDA_NAMES.get(name, name) for name in declared() if not name.startswith(LINTERS)} - listed == set()
+
+
+def test_no_index_is_named():
+    assert "://" not in read("constraints.txt") + read("environment.yml")

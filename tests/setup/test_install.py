@@ -2,19 +2,15 @@
 
 import io
 import platform
-import re
 import shutil
 import sys
 import sysconfig
-import tomllib
-from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 
 import pytest
 
 from course.errors import CourseError
 from course.setup import install as steps
-from course.setup.bootstrap import CHECKOUT
 from course.setup.environment import Environment
 from course.setup.install import CPU_INDEX, install
 from course.setup.installer import PipError
@@ -33,14 +29,8 @@ class Installation:
         self.calls = []
         self.cache = checkout / "cache"
 
-    def fetch_uv(self):
+    def fetch_uv(self, compile_all):
         return True
-
-    @contextmanager
-    def downloading_model(self, environment, checkout, folder):
-        self.calls.append("the model's download starts")
-        yield
-        self.calls.append("the model's download ends")
 
     def install(self, *arguments):
         environment = self.environment
@@ -69,8 +59,6 @@ def setup(tmp_path, monkeypatch):
     (tmp_path / "constraints.txt").write_text("numpy==1\ntorch==2.0\n", encoding="utf-8")
     setup = Installation(tmp_path)
     monkeypatch.setattr(steps, "Installer", lambda environment, checkout: setup)
-    monkeypatch.setattr(steps, "compiling", lambda environment, checkout: nullcontext())
-    monkeypatch.setattr(steps, "downloading_model", setup.downloading_model)
     monkeypatch.setattr(steps, "ensure_venv", lambda environment: None)
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=setup.free))
     monkeypatch.setattr(sys, "platform", "linux")
@@ -135,12 +123,6 @@ def test_too_little_room_is_found_before_any_download(setup):
     assert setup.calls == []
 
 
-def test_the_model_downloads_while_the_large_packages_do(setup):
-    small, starts, *large, ends = setup.run(model_for=setup.checkout)
-    assert "huggingface_hub" in small
-    assert (starts, len(large), ends) == ("the model's download starts", 2, "the model's download ends")
-
-
 def pretend(monkeypatch, system, machine, macos=""):
     monkeypatch.setattr(sys, "platform", system)
     monkeypatch.setattr(platform, "machine", lambda: machine)
@@ -159,7 +141,7 @@ def pretend(monkeypatch, system, machine, macos=""):
 def test_a_system_without_packages_is_told_before_any_download(system, name, setup, monkeypatch):
     pretend(monkeypatch, *system)
     with pytest.raises(CourseError, match=name):
-        setup.run(model_for=setup.checkout)
+        setup.run()
     assert setup.calls == []
 
 
@@ -177,19 +159,3 @@ def test_condas_packages_are_left_alone(setup):
 
 def test_an_unknown_failure_shows_pips_last_words():
     assert str(PipError("noise\n" * 50 + "ERROR: {odd}")).endswith("  ERROR: {odd}")
-
-
-def test_every_dependency_is_pinned_and_in_the_conda_environment():
-    def names(lines):
-        return {re.split(r"[^\w-]", line)[0].lower() for line in lines}
-
-    def read(name):
-        return (CHECKOUT / name).read_text(encoding="utf-8")
-
-    project = tomllib.loads(read("pyproject.toml"))["project"]
-    needed = names(project["dependencies"])
-    extras = names(line for extra in project["optional-dependencies"].values() for line in extra)
-    assert needed | extras <= names(read("constraints.txt").splitlines())
-    conda_names = {"torch": "pytorch-cpu", "matplotlib": "matplotlib-base"}
-    assert {conda_names.get(name, name) for name in needed} <= names(re.findall(r"  - (.+)", read("environment.yml")))
-    assert "://" not in read("constraints.txt") + read("environment.yml")

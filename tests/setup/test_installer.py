@@ -1,9 +1,7 @@
-"""pip's settings, as uv is given them, and the work that the set-up does ahead of the first lesson."""
+"""Which installer runs, and with which of pip's settings."""
 
 import os
-import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,10 +10,7 @@ import pytest
 from course.setup import installer as module
 from course.setup.bootstrap import CHECKOUT
 from course.setup.environment import Environment
-from course.setup.head_start import FIRST_IMPORTS, IN_HASTE
-from course.setup.installer import Installer, PipError
-from course.setup.pip_settings import UvSettings, for_uv, read_settings
-from course.setup.progress import started
+from course.setup.installer import Installer, PipError, run_quietly
 
 CONFIG = """\
 [global]
@@ -26,7 +21,7 @@ extra-index-url =
 timeout = 7.5
 [install]
 index-url = http://me:secret@localhost/simple
-no-index = false
+constraint = mine.txt
 [freeze]
 all = yes
 """
@@ -51,13 +46,12 @@ def programs(monkeypatch):
     """Stands in for uv and pip. `complaints` says which of them fail."""
     record = SimpleNamespace(runs=[], complaints={})
 
-    @contextmanager
     def pretend(command, folder, variables):
         name = "uv" if Path(command[0]).stem == "uv" else "pip"
         record.runs.append(SimpleNamespace(name=name, line=" ".join(map(str, command)), variables=variables))
-        yield SimpleNamespace(succeeds=lambda: name not in record.complaints, output=record.complaints.get(name))
+        return name not in record.complaints, record.complaints.get(name, "")
 
-    monkeypatch.setattr(module, "started", pretend)
+    monkeypatch.setattr(module, "run_quietly", pretend)
     return record
 
 
@@ -78,26 +72,21 @@ def test_uv_gets_pips_own_settings_and_no_password_is_on_a_command_line(pip_conf
     assert {name: value for name, value in uv.variables.items() if name.startswith("UV_")} == {
         "UV_INDEX_URL": "http://me:secret@localhost/simple",
         "UV_EXTRA_INDEX_URL": "http://localhost/one http://localhost/two",
-        "UV_HTTP_TIMEOUT": "7",
+        "UV_CONSTRAINT": "mine.txt",
+        "UV_COMPILE_BYTECODE": "0",
         "UV_FIND_LINKS": "wheels,more",
     }
     assert "secret" not in uv.line
-    assert "--no-index" not in uv.line
+    assert "--constraint=mine.txt" in uv.line
 
 
-@pytest.mark.parametrize(
-    ("listing", "expected"),
-    [
-        ("", UvSettings()),
-        ("global.no-cache-dir='1'\nglobal.cert=''", UvSettings()),
-        (":env:.no-index='1'\nglobal.constraint='a.txt'", UvSettings({}, ["--constraint=a.txt", "--no-index"])),
-        ("global.cert='C:\\\\a=b c.pem'", UvSettings({"SSL_CERT_FILE": "C:\\a=b c.pem"})),
-        ("install.require-hashes='true'", None),
-        ("global.a-setting-of-next-year='1'", None),
-    ],
-)
-def test_a_setting_is_passed_on_or_leaves_the_work_to_pip(listing, expected):
-    assert for_uv(read_settings(listing)) == expected
+@pytest.mark.parametrize("setting", ["no-index = true", "require-hashes = true", "a-setting-of-next-year = 1"])
+def test_any_other_setting_leaves_the_work_to_pip(setting, pip_config, programs):
+    pip_config(f"[install]\n{setting}")
+    installer = new_installer()
+    assert not installer.fetch_uv()
+    installer.install("numpy")
+    assert [run.name for run in programs.runs] == ["pip"]
 
 
 def test_pip_tries_what_uv_could_not_and_its_reason_is_the_one_given(pip_config, programs):
@@ -119,20 +108,9 @@ def test_an_index_without_uv_is_no_failure(pip_config, programs):
 
 
 def test_a_terminal_shows_the_latest_line_and_a_log_shows_none(monkeypatch, capsys):
-    command = [sys.executable, "-c", "import time; print('early\\rlate é'); time.sleep(0.6)"]
+    command = [sys.executable, "-c", "print('early\\rlate é')"]
     for is_terminal in (False, True):
         monkeypatch.setattr(sys.stderr, "isatty", lambda answer=is_terminal: answer)
-        with started(command, CHECKOUT, os.environ) as job:
-            assert job.succeeds()
+        assert run_quietly(command, CHECKOUT, os.environ)[0]
         shown = capsys.readouterr().err
         assert ("late é" in shown, "early" in shown, "\n" in shown) == (is_terminal, False, False)
-
-
-def test_the_download_can_start_before_the_packages_are_there():
-    subprocess.run([sys.executable, "-S", "-c", "import course.model.download"], cwd=CHECKOUT, check=True)
-
-
-def test_the_modules_to_compile_first_exist_and_leave_out_what_lesson_01_does_not_need():
-    """The set-up would pass over a failure here in silence, and only the first cell's wait would show it."""
-    imports = "; ".join([*FIRST_IMPORTS, "import sys; assert 'openai' not in sys.modules"])
-    subprocess.run([sys.executable, "-c", IN_HASTE.format(imports)], cwd=CHECKOUT, check=True)

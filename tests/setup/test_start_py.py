@@ -1,13 +1,16 @@
 import ast
+import os
 import runpy
 import subprocess
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
 
 from course.errors import CourseError
-from course.setup import environment
+from course.setup import bootstrap, environment
 from course.setup.bootstrap import CHECKOUT, plan
 from course.setup.environment import CONDA_SIGNATURE, Environment, choose_environment, ensure_venv
 
@@ -70,3 +73,43 @@ def test_a_python_without_ensurepip_is_told_what_to_install(tmp_path, monkeypatc
     with pytest.raises(CourseError, match=r"apt install python3\.\d+-venv"):
         ensure_venv(Environment(tmp_path / ".venv"))
     assert not (tmp_path / ".venv").exists()
+
+
+@pytest.fixture
+def started_in(tmp_path, monkeypatch):
+    """Runs start.py in a clone under José, whose .pth has this name and encoding, and then tries its Python."""
+    clone = tmp_path / "José Łoś"
+    ours = Environment(clone / ".venv")
+    venv.create(ours.prefix, symlinks=sys.platform != "win32")
+    (clone / "only_in_the_clone.py").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    monkeypatch.setattr(bootstrap, "CHECKOUT", clone)
+    monkeypatch.setattr(bootstrap, "choose_environment", lambda checkout: ours)
+    monkeypatch.setattr(bootstrap, "install", lambda *arguments, **options: None)
+
+    def finds_the_clone(*arguments):
+        command = [ours.python, *arguments, "-c", "import only_in_the_clone"]
+        return subprocess.run(command, env=os.environ, capture_output=True).returncode == 0
+
+    def start(name, encoding):
+        packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(ours.prefix)}))
+        # What a Python with that code page makes of the installer's UTF-8.
+        (packages / name).write_bytes(str(clone).encode().decode(encoding, "replace").encode())
+        assert not finds_the_clone()
+        monkeypatch.setattr(os, "execv", lambda program, command: sys.exit(0))
+        with pytest.raises(SystemExit):
+            bootstrap.main(["course", "doctor"])
+        return finds_the_clone
+
+    return start
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It stands in for execv.")
+def test_a_clone_whose_path_is_not_ascii_is_found_even_without_start_py(started_in):
+    assert started_in("_editable_impl_tokens_to_actions.pth", "cp1252")("-I")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It stands in for execv.")
+def test_the_clone_is_found_where_python_skips_the_pth_file(started_in):
+    assert started_in("tokens_to_actions.pth.skipped", "utf-8")()

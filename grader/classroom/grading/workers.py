@@ -12,7 +12,6 @@ from pathlib import Path
 
 from course.errors import CourseError
 from grader.classroom.grading.marking import mark_work
-from grader.classroom.imports import skip_slow_imports
 from grader.classroom.sandbox.client import Sandbox, SandboxUnavailable
 from grader.classroom.submissions.contents import NeedsReview
 from grader.classroom.submissions.finding import Found
@@ -93,7 +92,6 @@ def local_workers(count: int | None) -> Iterator[Executor]:
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    skip_slow_imports()
     threading.Thread(target=_end_with_the_grader, daemon=True).start()
 
 

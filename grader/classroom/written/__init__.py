@@ -2,15 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from grader.classroom.imports import skip_slow_imports
-
 if TYPE_CHECKING:
     from grader.classroom.written.widget import MarkingPage
 
 
 def marking_page(lesson: str | int | None = None) -> "MarkingPage":
     """Opens at `lesson`, or where the marker left off, or at the lesson that was graded since."""
-    skip_slow_imports()
     from grader.classroom.folder import ClassFolder
     from grader.classroom.written.answers import WrittenAnswers
     from grader.classroom.written.widget import MarkingPage

@@ -49,7 +49,6 @@ class _Supplied:
 
 
 def prepare(forbidden: Sequence[str]) -> Prints:
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # It costs jsonschema two seconds.
     prints = Prints()
     sys.stdout = sys.stderr = prints
     places.show_only_learners_code()
