@@ -12,13 +12,13 @@ from course.model.adapters import Adapter
 from course.model.chat.format import ChatFormat
 from course.model.chat.messages import Messages, Prompt
 from course.model.chat.tools import ToolDefinitions, read_tools
-from course.model.decoding.generation import Generation
+from course.model.decoding.generation import Generation, together
 from course.model.decoding.grammar import choices_grammar, regex_grammar, schema_grammar
 from course.model.decoding.sampling import Sampler
 from course.model.errors import RequestError
-from course.model.inference.backend import PASS_TOKENS
+from course.model.inference.backend import PASS_TOKENS, Query
 from course.model.inference.engine import Engine
-from course.model.speaker import ReplyOptions, Settings, Speaker, distinct_labels, read_settings
+from course.model.speaker import ReplyOptions, Settings, Speaker, distinct_labels, each_reply, read_settings
 
 
 class Model(Speaker):
@@ -32,7 +32,7 @@ class Model(Speaker):
         self.tokenizer = self._tokens.tokenizer
         self.end_of_turn = self._format.template.end_of_turn
         self.tool_format = self._format.tool_format
-        self.context_length = self._engine.context_length
+        self.context_length, self.room = self._engine.context_length, self._engine.room
 
     def __repr__(self) -> str:
         return f"<Model {self.description}>"
@@ -88,12 +88,20 @@ class Model(Speaker):
         checked = _not_empty(self._checked(ids))
         if not isinstance(last, int | np.integer) or not 1 <= last <= len(checked):
             raise RequestError(f"last must be from 1 to the number of tokens, {len(checked)}, not {last!r}.")
+        list(self._engine.read_ahead(checked))
         # Widened, since in float32 a whole vocabulary's probabilities miss 1 by more than NumPy's samplers allow.
-        return self._engine.logits(checked, int(last)).astype(np.float64)
+        return self._engine.logits([Query(checked, int(last))])[0].astype(np.float64)
 
     def stream(self, prompt: Prompt, **options: Unpack[ReplyOptions]) -> Iterator[str]:
         settings = read_settings(options)
         return filter(None, self.generation(prompt, settings, self.grammar(settings)))
+
+    def chat_many(self, prompts: Sequence[Prompt], n: int = 1, **options: Unpack[ReplyOptions]) -> list[str]:
+        asked = [(prompt, Settings(**own)) for prompt, own in each_reply(prompts, n, options)]
+        replies = [""] * len(asked)
+        for number, piece in together([self.generation(prompt, it, self.grammar(it)) for prompt, it in asked]):
+            replies[number] += piece
+        return replies
 
     def label_scores(self, prompt: Prompt, labels: Iterable[str], prefill: str = "") -> dict[str, float]:
         labels = distinct_labels(labels)

@@ -1,8 +1,9 @@
-"""The four calls that work alike on the local model and on any server."""
+"""The calls that work alike on the local model and on any server."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, TypedDict, Unpack
 
 from course.model.chat.messages import Prompt
@@ -60,6 +61,13 @@ class Speaker(ABC):
         """
         return "".join(self.stream(prompt, **options))
 
+    def chat_many(self, prompts: Sequence[Prompt], n: int = 1, **options: Unpack[ReplyOptions]) -> list[str]:
+        """`n` replies to the first prompt, then `n` to the next, and so on. The local model writes them together.
+
+        The options are those of `chat`. Given a seed, the replies have that one, the next, and so on.
+        """
+        return [self.chat(prompt, **own) for prompt, own in each_reply(prompts, n, options)]
+
     @abstractmethod
     def stream(self, prompt: Prompt, **options: Unpack[ReplyOptions]) -> Iterator[str]:
         """The same reply as `chat`, piece by piece."""
@@ -71,6 +79,16 @@ class Speaker(ABC):
     @abstractmethod
     def choose(self, prompt: Prompt, options: Iterable[str], prefill: str = "") -> str:
         """The option with the best score."""
+
+
+def each_reply(prompts: Sequence[Prompt], n: int, options: Mapping[str, Any]) -> list[tuple[Prompt, dict[str, Any]]]:
+    if not isinstance(prompts, list | tuple) or any(isinstance(prompt, Mapping) for prompt in prompts):
+        raise RequestError("Give a list of prompts, each a string or a list of messages. For one, write [prompt].")
+    if not isinstance(n, Integral) or n < 1:
+        raise RequestError(f"n must be a whole number from 1 up, not {n!r}.", "n")
+    options, seed = vars(read_settings(options)), options.get("seed")
+    repeated = enumerate(prompt for prompt in prompts for _ in range(n))
+    return [(it, {**options, "seed": seed + at if isinstance(seed, Integral) else seed}) for at, it in repeated]
 
 
 def read_settings(options: Mapping[str, Any]) -> Settings:

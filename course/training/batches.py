@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from course.errors import CourseError
-from course.training.products import ROW_MULTIPLE
 
 Encoded = tuple[list[int], Sequence[int]]  # An episode's token ids, and a mask that is 0 where none is scored.
 
 LONGEST_EPISODE = 2048
+ROW_MULTIPLE = 32  # oneDNN compiles code for each new shape, so row counts come in steps.
 _WAITING = 24  # How many trees a batch may choose from, to fill itself.
 
 

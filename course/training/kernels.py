@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from course.training.products import ROW_MULTIPLE
+from course.model.inference.llama import gate, norm_factors, rotate
+from course.training.batches import ROW_MULTIPLE
 
 _QUERY_BLOCK = 96
 
@@ -21,8 +21,7 @@ class RmsNorm(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def forward(context: Any, rows: Tensor, epsilon: float) -> Tensor:
-        length = torch.linalg.vector_norm(rows, dim=-1, keepdim=True, dtype=torch.float32)
-        factor = (length.square() / rows.shape[-1] + epsilon).rsqrt().to(rows.dtype)
+        factor = norm_factors(rows, epsilon)
         normal = rows * factor
         context.save_for_backward(normal, factor)
         return normal
@@ -35,13 +34,10 @@ class RmsNorm(torch.autograd.Function):  # type: ignore[misc]
 
 
 class SwiGlu(torch.autograd.Function):  # type: ignore[misc]
-    """From each row's gates and then its values, the values as far as their gates let them through."""
-
     @staticmethod
     def forward(context: Any, rows: Tensor) -> Tensor:
         context.save_for_backward(rows)
-        gates, values = rows.chunk(2, dim=-1)
-        return functional.silu(gates).mul_(values)
+        return gate(rows)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Tensor:
@@ -92,19 +88,18 @@ class Attention(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def forward(
-        context: Any, heads: Tensor, key_heads: int, cos: Tensor, sin: Tensor, blocks: Sequence[Block]
+        context: Any, heads: Tensor, cos: Tensor, sin: Tensor, key_heads: int, scale: float, blocks: Sequence[Block]
     ) -> Tensor:
-        count, _, width = heads.shape
-        turned = _rotate(heads[:, :-key_heads], cos, sin)
-        queries = _by_key_head(turned[:, :-key_heads], key_heads) * width**-0.5
-        keys, values = (_by_key_head(part[:, -key_heads:], key_heads) for part in (turned, heads))
+        parts = rotate(heads, cos, sin).tensor_split([-2 * key_heads, -key_heads], dim=1)
+        queries, keys, values = (_by_key_head(part, key_heads) for part in parts)
+        queries = queries * scale
         weights = [
             (queries[:, rows] @ keys.index_select(1, seen).mT).add_(mask).softmax(-1) for rows, seen, mask in blocks
         ]
         attended = [weight @ values.index_select(1, block.keys) for weight, block in zip(weights, blocks, strict=True)]
         context.save_for_backward(queries, keys, values, cos, sin, *weights)
-        context.blocks = blocks
-        return _by_token(torch.cat(attended, 1), count).flatten(1)
+        context.blocks, context.scale = blocks, scale
+        return _by_token(torch.cat(attended, 1), len(heads)).flatten(1)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -119,12 +114,8 @@ class Attention(torch.autograd.Function):  # type: ignore[misc]
             of_queries[:, rows] = of_scores @ keys.index_select(1, seen)
             of_keys.index_add_(1, seen, of_scores.mT @ queries[:, rows])
             of_values.index_add_(1, seen, weight.mT @ incoming)
-        of_turned = torch.cat([_by_token(of_queries * width**-0.5, count), of_keys.transpose(0, 1)], 1)
-        return torch.cat([_rotate(of_turned, cos, -sin), of_values.transpose(0, 1)], 1), None, None, None, None
-
-
-def _rotate(heads: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    return (heads * cos).addcmul_(heads.roll(heads.shape[-1] // 2, dims=-1), sin)
+        parts = _by_token(of_queries.mul_(context.scale), count), of_keys.transpose(0, 1), of_values.transpose(0, 1)
+        return rotate(torch.cat(parts, 1), cos, -sin), None, None, None, None, None
 
 
 def _by_key_head(heads: Tensor, key_heads: int) -> Tensor:

@@ -14,6 +14,7 @@ def _tiny_models_leave_no_trace(request, monkeypatch, tmp_path):
     if not request.node.get_closest_marker("model"):
         monkeypatch.setattr(constants, "HF_HOME", str(tmp_path / "home"))
         monkeypatch.setenv("COURSE_THREADS", "1")
+        monkeypatch.setenv("COURSE_PRECISION", "float32")
     torch.set_num_threads(1)  # For transformers' passes: on a busy machine two threads are many times slower.
 
 
@@ -50,11 +51,11 @@ def script(model):
 @pytest.fixture
 def passes(monkeypatch):
     """The number of tokens in each forward pass."""
-    sizes, read = [], Llama.read
+    sizes, read = [], Llama.states
 
     def counting_read(self, tokens, *rest):
         sizes.append(len(tokens))
         return read(self, tokens, *rest)
 
-    monkeypatch.setattr(Llama, "read", counting_read)
+    monkeypatch.setattr(Llama, "states", counting_read)
     return sizes

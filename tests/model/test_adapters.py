@@ -57,7 +57,6 @@ def test_what_peft_saves_gives_pefts_logits(tmp_path, kind, settings, options):
     logits = load_model(str(tmp_path), adapter=tmp_path / "adapter").logits(IDS)
     np.testing.assert_allclose(logits, plain_logits(adapted.eval(), IDS)[-1], atol=1e-3)
     np.testing.assert_allclose(load_model(str(tmp_path)).logits(IDS), before, atol=1e-3)
-    assert len(list((tmp_path / "home").rglob("*.float32"))) <= 1
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
@@ -85,17 +84,6 @@ def test_retraining_gives_new_weights_and_frees_the_old(save):
         time.sleep(0.2)
     assert old_model() is None
     assert not all(thread.is_alive() for thread in endpoints)
-
-
-def test_retraining_adds_no_copy_of_the_weights_to_the_disk(save, model, tmp_path):
-    def files():
-        return {path: path.stat().st_size for path in tmp_path.rglob("*")}
-
-    save()
-    before = files()
-    for seed in (3, 4):
-        load_model(adapter=save(seed)).logits(IDS)
-    assert files() == before
 
 
 def test_course_serve_applies_an_adapter(save, model, monkeypatch, capsys):

@@ -96,7 +96,7 @@ def test_a_tag_spelt_out_in_prose_cannot_pass_for_a_call(model):
 
     def without_the_marker(*arguments):
         rows = logits(*arguments)
-        rows[:, model.encode("<tool_call>")] = -1
+        rows[0][:, model.encode("<tool_call>")] = -1
         return rows
 
     model._engine._backend.logits = without_the_marker

@@ -17,7 +17,7 @@ import torch
 from course import connect, load_model
 from course.errors import CourseError
 from course.model.download import DEFAULT_MODEL, fetch_model, find_model
-from course.model.inference import engine, threads, weights
+from course.model.inference import engine, threads
 from course.model.local import Model
 from tests.model.stand_in import stand_in
 
@@ -134,22 +134,6 @@ def test_a_broken_package_is_not_blamed_on_the_models_files(own_folder, monkeypa
         load_model()
 
 
-def test_kernels_share_one_copy_of_the_weights_and_mend_a_short_one(own_folder, tmp_path):
-    expected = Model("first", own_folder).logits([3, 4])
-    (copy,) = (tmp_path / "home").rglob("*.float32")
-    written = copy.stat().st_mtime_ns
-    Model("second", own_folder)
-    assert copy.stat().st_mtime_ns == written
-    os.truncate(copy, 100)
-    assert (Model("third", own_folder).logits([3, 4]) == expected).all()
-
-
-def test_without_room_for_the_copy_the_model_still_runs(model, own_folder, monkeypatch, capsys):
-    monkeypatch.setattr(weights.shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
-    assert Model("cramped", own_folder).logits([3, 4]) == pytest.approx(model.logits([3, 4]), abs=1e-4)
-    assert "keeps its own copy" in capsys.readouterr().err
-
-
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a computer without a GPU")
 def test_a_gpu_that_is_not_there_gives_way_to_the_cpu(model, own_folder, monkeypatch, capsys):
     monkeypatch.setenv("COURSE_DEVICE", "cuda")
@@ -174,7 +158,10 @@ def test_a_mac_uses_its_gpu_only_on_request(monkeypatch):
         assert engine._preferred_device().type == device
 
 
-@pytest.mark.parametrize(("name", "value"), [("COURSE_THREADS", "0"), ("COURSE_THREADS", "²"), ("COURSE_DEVICE", "x")])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("COURSE_PRECISION", "int4"), ("COURSE_THREADS", "0"), ("COURSE_THREADS", "²"), ("COURSE_DEVICE", "x")],
+)
 def test_bad_settings_are_named(own_folder, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(CourseError, match=name):

@@ -12,8 +12,8 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from course import load_model
 from course.model.download import fetch_model
+from course.model.local import Model
 from tests.model.tiny import TOOLS, plain_greedy, plain_logits, plain_score, user
 
 pytestmark = pytest.mark.model
@@ -26,8 +26,28 @@ def plain():
     return AutoModelForCausalLM.from_pretrained(fetch_model(), dtype=torch.float32)
 
 
-def test_the_same_greedy_tokens_as_generate(plain):
-    model = load_model()
+@pytest.fixture(scope="module")
+def model():
+    return load("float32")
+
+
+def load(precision):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COURSE_PRECISION", precision)
+        return Model(precision, fetch_model())
+
+
+def test_int8_stays_close_to_float32_and_no_other_row_changes_a_reply(model):
+    rounded, ids = load("int8"), model.prompt_ids(user(COPYING), prefill=COPYING * 2)
+    exact, ours = (torch.tensor(it.logits_at(ids, len(ids) - 24)).log_softmax(-1) for it in (model, rounded))
+    assert 0 < (exact.exp() * (exact - ours)).sum(-1).mean() < 0.02
+    prompts, options = [user(COPYING), user("What is a layover?")], {"temperature": 1, "max_tokens": 24}
+    replies = rounded.chat_many(prompts, n=2, seed=0, **options)
+    rounded.free_memory()
+    assert replies == [rounded.chat(prompts[seed // 2], seed=seed, **options) for seed in range(4)]
+
+
+def test_the_same_greedy_tokens_as_generate(model, plain):
     rules = [{"role": "system", "content": "You help travellers to find and book flights. " * 30}]
     for messages in (user(COPYING), [*rules, *user("Book me a flight.")], [*rules, *user("What is a layover?")]):
         ids = model.prompt_ids(messages)
@@ -37,16 +57,14 @@ def test_the_same_greedy_tokens_as_generate(plain):
         assert model.chat(messages, max_tokens=32) == expected  # This time from the cache.
 
 
-def test_the_same_logits_and_scores(plain):
-    model = load_model()
+def test_the_same_logits_and_scores(model, plain):
     ids, labels = model.prompt_ids(user("Which city is the capital of France?")), ["Paris", "New York", "New Delhi now"]
     np.testing.assert_allclose(model.logits_at(ids, last=5), plain_logits(plain, ids)[-5:], atol=2e-3)
     expected = {label: plain_score(plain, ids, model.encode(label)) for label in labels}
     assert model.label_scores(user("Which city is the capital of France?"), labels) == pytest.approx(expected, abs=2e-3)
 
 
-def test_the_vocabulary_is_the_tokenizers():
-    model = load_model()
+def test_the_vocabulary_is_the_tokenizers(model):
     assert model.vocabulary == [model.tokenizer.decode([token]) for token in range(len(model.tokenizer))]
 
 

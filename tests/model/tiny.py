@@ -69,8 +69,11 @@ class ScriptedBackend:
     def known(self, ids):
         return len(ids)
 
-    def logits(self, ids, last, guess):
+    def logits(self, queries):
         self.passes += 1
+        return [self.row(query.ids) for query in queries]
+
+    def row(self, ids):
         written = b"".join(self.pieces[token] for token in ids).rpartition(self.cue)[2]
         rest = self.reply[len(written) :]
         row = torch.tensor([float(len(piece) * rest.startswith(piece)) for piece in self.pieces])

@@ -11,14 +11,16 @@ from transformers import AutoModelForCausalLM
 from course.model import load_chat_format
 from course.model.adapters import save_adapter
 from course.model.download import fetch_model
-from course.training import products
+from course.model.inference import products
 from course.training.batches import pack
 from course.training.recipe import BASE_MODEL, Recipe
 from course.training.trainer import Trainer
 from course.worlds.flights.episodes import flight_episodes
 from grader.engine.catalog import References
+from tests.model.test_networks import GRANITE_4, GRANITE_FACTORS
+from tests.model.tiny import save_tiny_model
 
-ROUNDED_DTYPES = [torch.int8] * products._HAS_ONEDNN + [torch.bfloat16] * torch.cpu._is_avx512_bf16_supported()
+ROUNDED_DTYPES = [torch.int8] + [torch.bfloat16] * torch.cpu._is_avx512_bf16_supported()
 
 
 def episode(rng, length, beginning=((), ())):
@@ -69,7 +71,7 @@ def ours_and_pefts(base, folder, dtype, conversations, spread):
     [(torch.float32, True, 1e-4), (torch.float32, False, 1e-4), *((it, True, 0.25) for it in ROUNDED_DTYPES)],
 )
 def test_the_loss_and_every_gradient_are_pefts(base, tmp_path, monkeypatch, dtype, onednn, tolerance):
-    monkeypatch.setattr(products, "_HAS_ONEDNN", products._HAS_ONEDNN and onednn)
+    monkeypatch.setattr(products, "HAS_ONEDNN", products.HAS_ONEDNN and onednn)
     (loss, expected_loss), gradients = ours_and_pefts(base, tmp_path, dtype, conversations(), spread=0.1)
     assert loss == pytest.approx(expected_loss, rel=tolerance / 10)
     assert len(gradients) == 2 * 7 * 2
@@ -77,8 +79,18 @@ def test_the_loss_and_every_gradient_are_pefts(base, tmp_path, monkeypatch, dtyp
         assert (ours - expected).norm() < tolerance * expected.norm(), name
 
 
+@pytest.mark.parametrize(("kind", "settings"), [("granite", GRANITE_FACTORS), ("granitemoehybrid", GRANITE_4)])
+def test_granite_has_pefts_gradients_too(tmp_path, kind, settings):
+    save_tiny_model(tmp_path, kind, **settings)
+    (loss, expected_loss), gradients = ours_and_pefts(
+        tmp_path, tmp_path / "adapter", torch.float32, conversations(), 0.1
+    )
+    assert loss == pytest.approx(expected_loss, rel=1e-5)
+    assert all((ours - expected).norm() < 1e-4 * expected.norm() for ours, expected in gradients.values())
+
+
 @pytest.mark.model
-@pytest.mark.skipif(not products._HAS_ONEDNN, reason="only an x86 processor trains in int8")
+@pytest.mark.skipif(not products.HAS_FBGEMM, reason="only an x86 processor trains in int8")
 def test_int8_stays_close_to_peft_on_the_real_network_whose_states_have_outliers(tmp_path):
     [episode] = next(flight_episodes(References().choose_seat, seed=3))
     encoded = load_chat_format(BASE_MODEL).episode_ids(episode[:5])

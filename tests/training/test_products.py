@@ -1,9 +1,8 @@
 import pytest
 import torch
 
+from course.model.inference import products as shared
 from course.training import products
-
-pytestmark = pytest.mark.skipif(not products._HAS_ONEDNN, reason="only an x86 processor trains in int8")
 
 
 def int8_errors(rows, weight):
@@ -14,8 +13,9 @@ def int8_errors(rows, weight):
     return [((rounded - right).norm() / right.norm()).item() for rounded, right in ((ours, exact), gradients)]
 
 
-@pytest.fixture(autouse=True)
-def _seeded():
+@pytest.fixture(autouse=True, params=["this processor's kernels", "Arm's kernels"])
+def _seeded(request, monkeypatch):
+    monkeypatch.setattr(shared, "HAS_FBGEMM", shared.HAS_FBGEMM and request.param != "Arm's kernels")
     torch.manual_seed(0)
 
 
@@ -24,16 +24,17 @@ def test_rows_of_any_shape_are_within_a_few_hundredths(shape):
     assert max(int8_errors(torch.randn(shape), torch.randn(40, shape[-1]))) < 0.03
 
 
-def test_a_huge_column_does_not_round_the_others_away():
+def test_a_huge_column_with_small_weights_does_not_round_the_others_away():
     rows, weight = torch.randn(32, 96), torch.randn(40, 96)
     rows[:, 5] *= 1000
-    weight[1:, 5] = 0
-    ours, exact = products.frozen_linear(weight, torch.int8)(rows)[:, 1:], (rows @ weight.T)[:, 1:]
-    assert (ours - exact).norm() < 0.03 * exact.norm()
+    weight[:, 5] /= 1000
+    assert int8_errors(rows, weight)[0] < 0.03
 
 
 def test_the_largest_numbers_side_by_side_do_not_overflow():
-    assert max(int8_errors(torch.ones(32, 256), torch.ones(64, 256))) < 0.001
+    rows = torch.zeros(32, 256)
+    rows[:, ::64] = 1  # The rotation makes all columns of these equal.
+    assert int8_errors(rows, rows.detach().clone())[0] < 0.01
 
 
 def test_rows_and_columns_of_zeros_give_zeros():
@@ -48,13 +49,13 @@ def test_the_heads_gradient_comes_from_the_likely_tokens_and_the_right_one_howev
     right = (states @ weight.T).argmin(1)
     ours, exact = (
         torch.autograd.grad(torch.nn.functional.cross_entropy(logits, right), states)[0]
-        for logits in (products.frozen_head(weight, torch.int8)(states), states @ weight.T)
+        for logits in (products.frozen_head(weight.clone(), torch.int8)(states), states @ weight.T)
     )
     assert 0 < (ours - exact).norm() < 0.03 * exact.norm()
 
 
 @pytest.mark.parametrize(("int8_seconds", "chosen"), [(0.5, torch.int8), (2, torch.float32)])
 def test_int8_is_chosen_only_on_a_processor_where_it_is_quicker(monkeypatch, int8_seconds, chosen):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    monkeypatch.setattr(products, "_seconds_for_a_product", {torch.float32: 1, torch.int8: int8_seconds}.get)
-    assert products.quickest_dtype.__wrapped__() == chosen
+    seconds = iter([[1], [int8_seconds]])
+    monkeypatch.setattr(shared.timeit, "repeat", lambda *_, **__: next(seconds))
+    assert shared.quicker_dtype.__wrapped__(rows=1) == chosen

@@ -1,7 +1,7 @@
-"""The loop that makes one reply: logits, mask, pick, append."""
+"""The loop that makes a reply: logits, mask, pick, append. Several replies can share their passes."""
 
 import codecs
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,10 @@ from course.model.decoding.sampling import Sampler
 from course.model.decoding.stops import StopFinder
 from course.model.decoding.tokens import Tokens
 from course.model.errors import RequestError
+from course.model.inference.backend import Query, batches_within
 from course.model.inference.engine import Engine, Logits
+
+MOST_TOGETHER = 8
 
 
 class Generation:
@@ -38,10 +41,11 @@ class Generation:
         self._engine, self._tokens, self._sampler = engine, tokens, sampler
         self._ends = ends
         self._ids = list(prompt)
-        self._limit = min(len(prompt) + int(max_tokens), engine.context_length)
+        self.limit = min(len(prompt) + int(max_tokens), engine.context_length)
         self._stops = StopFinder(stop)
         self._constraint = None if grammar is None else Constraint(tokens.for_grammars, grammar, ends)
         self._guessed: dict[tuple[int, ...], Logits] = {}
+        self._steps = self._write()
 
     @property
     def completion_tokens(self) -> int:
@@ -52,45 +56,61 @@ class Generation:
         return "stop" if self.ended_itself or self._stops.found else "length"
 
     def __iter__(self) -> Iterator[str]:
+        return (piece for _, piece in together([self]))
+
+    def _write(self) -> Iterator[str | Query]:
+        """The text, and a query wherever it cannot go on until `_receive` has been given the logits."""
         for _ in self._engine.read_ahead(self._ids):
             yield ""
         decoder = codecs.getincrementaldecoder("utf-8")("replace")  # A token may end in the middle of a character.
-        for token in self._new_tokens():
-            yield self._stops.feed(decoder.decode(self._tokens.bytes_of(token)))
-            if self._stops.found:
-                return
-        yield self._stops.flush()
-
-    def _new_tokens(self) -> Iterator[int]:
         constraint = self._constraint
-        while len(self._ids) < self._limit:
+        while len(self._ids) < self.limit and not self.ended_itself:
             # Forced tokens need no logits. The next pass reads them all together.
-            for token in ((constraint and constraint.forced()) or [self._pick()])[: self._limit - len(self._ids)]:
+            tokens = (constraint and constraint.forced()) or [(yield from self._pick())]
+            for token in tokens[: self.limit - len(self._ids)]:
                 self._ids.append(token)
                 if token in self._ends:
                     self.ended_itself = True
-                    return
+                    break
                 if constraint:
                     constraint.advance(token)
-                yield token
+                yield self._stops.feed(decoder.decode(self._tokens.bytes_of(token)))
+                if self._stops.found:
+                    return
             if constraint and constraint.finished:
                 self.ended_itself = True
-                return
+        yield self._stops.flush()
 
-    def _pick(self) -> int:
-        if self._constraint is None:
-            return self._sampler.pick(self._next_logits())
-        allowed = self._constraint.allowed()
-        if allowed.sum() == 1:
+    def _pick(self) -> Generator[Query, None, int]:
+        allowed = self._constraint.allowed() if self._constraint else None
+        if allowed is not None and allowed.sum() == 1:
             return int(allowed.argmax())
-        return self._sampler.pick(np.where(allowed, self._next_logits(), np.float32(-np.inf)))
-
-    def _next_logits(self) -> Logits:
         reply = tuple(self._ids[self.prompt_tokens :])
         if reply not in self._guessed:
-            guess = guess_next(self._ids)[: self._limit - len(self._ids) - 1]
-            if self._constraint:
-                guess = self._constraint.allowed_prefix(guess)
-            rows = self._engine.logits(self._ids, guess=guess)
-            self._guessed = {(*reply, *guess[:count]): row for count, row in enumerate(rows)}
-        return self._guessed[reply]
+            guess = guess_next(self._ids)[: self.limit - len(self._ids) - 1]
+            yield Query(self._ids, guess=self._constraint.allowed_prefix(guess) if self._constraint else guess)
+        logits = self._guessed[reply]
+        return self._sampler.pick(logits if allowed is None else np.where(allowed, logits, np.float32(-np.inf)))
+
+    def _receive(self, query: Query, rows: Logits) -> None:
+        reply = self._ids[self.prompt_tokens :]
+        self._guessed = {(*reply, *query.guess[:count]): row for count, row in enumerate(rows)}
+
+
+def together(generations: Sequence[Generation]) -> Iterator[tuple[int, str]]:
+    """The pieces of several replies of one model, each with its reply's number. As one ends, the next joins in."""
+    unfinished = list(enumerate(generations))
+    while front := unfinished[:MOST_TOGETHER]:
+        engine, queries = front[0][1]._engine, {}
+        fitting = next(batches_within(engine.room, [it._ids for _, it in front], [it.limit for _, it in front]))
+        for number, generation in front[: len(fitting)]:
+            for step in generation._steps:
+                if isinstance(step, Query):
+                    queries[generation] = step
+                    break
+                yield number, step
+            else:
+                unfinished.remove((number, generation))
+        if queries:
+            for (generation, query), rows in zip(queries.items(), engine.logits([*queries.values()]), strict=True):
+                generation._receive(query, rows)

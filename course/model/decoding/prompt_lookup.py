@@ -7,7 +7,7 @@ read along with the last real token. The model still picks every token; a right 
 import numpy as np
 
 _SHORTEST_MATCH = 2
-_LONGEST_MATCH = 7
+_LONGEST_MATCH = 5
 
 
 def guess_next(ids: list[int]) -> list[int]:

@@ -23,7 +23,10 @@ class Sampler:
         with np.errstate(over="ignore"):
             weights = np.exp((logits.astype(np.float64) - logits.max()) / self._temperature)
         if self._top_p < 1:
-            order = np.argsort(-weights, kind="stable")
-            mass = weights[order].cumsum()
-            weights[order[np.searchsorted(mass, self._top_p * mass[-1]) + 1 :]] = 0
-        return int(self._random.choice(len(weights), p=weights / weights.sum()))
+            # Sorting is slow, and the tokens under this weight cannot add up to what is left out.
+            likely = np.flatnonzero(weights >= min(1, (1 - self._top_p) * weights.sum() / len(weights)))
+            order = likely[np.argsort(-weights[likely], kind="stable")]
+            kept = order[: np.searchsorted(weights[order].cumsum(), self._top_p * weights.sum()) + 1]
+            weights = np.bincount(kept, weights[kept])
+        mass = weights.cumsum()
+        return int(mass.searchsorted(self._random.random() * mass[-1], side="right"))

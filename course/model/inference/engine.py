@@ -1,12 +1,15 @@
 """Runs the network, one short pass at a time, on the worker's thread.
 
 That thread is the only one to touch the caches. So a notebook and its endpoint can both use the model, and an
-interrupt, which Python delivers to the main thread, can never leave a cache half written.
+interrupt, which Python delivers to the main thread, can never leave a cache half written. Threads
+that ask at the same time share a pass.
 """
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
@@ -15,29 +18,37 @@ from numpy.typing import NDArray
 
 from course.errors import CourseError
 from course.model.adapters import Adapter
-from course.model.config import read_config
+from course.model.config import CONTEXT_TOKENS, read_config
 from course.model.download import damaged
 from course.model.errors import ContextError
-from course.model.inference.backend import PASS_TOKENS, Backend
-from course.model.inference.llama import Llama, is_plain_llama
+from course.model.inference.backend import PASS_TOKENS, Backend, Query, batches, batches_within
+from course.model.inference.llama import Kernels, Llama, is_plain_llama
 from course.model.inference.llama_backend import LlamaBackend
+from course.model.inference.products import HAS_FBGEMM, chosen_dtype, quicker_dtype
 from course.model.inference.threads import ThreadChooser
 from course.model.inference.worker import Result, worker
 
 Logits = NDArray[np.float32]
+
+_SECONDS_FOR_COMPANY = 0.02
 
 
 class Engine:
     def __init__(self, folder: Path, adapter: Adapter | None = None) -> None:
         self._folder, self._adapter = folder, adapter
         self._config, self.vocabulary_size, self.context_length = read_config(folder)
-        self._device = _preferred_device()
+        self.room = CONTEXT_TOKENS if is_plain_llama(self._config) else 0
+        """How many tokens the cache holds of sequences that are read together. A single one always fits."""
+        self._device, self._dtype = _preferred_device(), chosen_dtype()
+        self._asked = threading.Condition()
+        self._waiting: list[tuple[list[Query], Future[list[Logits]]]] = []
+        self._last_callers = 0
         self._threads = ThreadChooser()
         self._backend: Backend | None = None
         self._run(lambda backend: None)
 
     def close_backend(self) -> None:
-        worker.run(lambda: setattr(self, "_backend", None))
+        worker.submit(lambda: setattr(self, "_backend", None)).result()
 
     def check_fits(self, tokens: int) -> None:
         if tokens > self.context_length:
@@ -51,29 +62,57 @@ class Engine:
         self.check_fits(len(ids))
         known = self._run(lambda backend: backend.known(ids))
         for end in range(known + PASS_TOKENS, len(ids), PASS_TOKENS):
-            self._logits(ids[:end], 1, ())
+            self.logits([Query(ids[:end])])
             yield
 
-    def logits(self, ids: list[int], last: int = 1, guess: Sequence[int] = ()) -> Logits:
-        """A row after each of the last tokens; then, if they come cheaply, a row after each token of the guess."""
-        list(self.read_ahead(ids))
-        return self._logits(ids, last, guess[: self.context_length - len(ids)])
+    def logits(self, queries: Sequence[Query]) -> list[Logits]:
+        """The rows for each query. Use `read_ahead` first, so that the wait is short."""
+        # After an interrupt the pass goes on alone, while the caller may change its lists.
+        copies = [Query(list(ids), last, guess[: self.context_length - len(ids)]) for ids, last, guess in queries]
+        answer: Future[list[Logits]] = Future()
+        with self._asked:
+            self._waiting.append((copies, answer))
+            self._asked.notify()
+            worker.submit(self._answer_all)
+        return answer.result()
 
     def scores(self, ids: list[int], endings: Sequence[list[int]]) -> list[float]:
         """The summed log-probability of each ending's tokens after `ids`."""
         self.check_fits(len(ids) + max(map(len, endings)))
         list(self.read_ahead(ids))
-        return [score for batch in _batches(endings) for score in self._scores(ids, batch)]
+        scores = []
+        for batch in batches(endings, [len(ending) for ending in endings], PASS_TOKENS):
+            logits = self.logits([Query(ids + ending[:-1], len(ending)) for ending in batch])
+            for rows, ending in zip(logits, batch, strict=True):
+                peaks = rows.max(1, keepdims=True)
+                totals = np.log(np.exp(rows - peaks).sum(1)) + peaks[:, 0]
+                scores.append(float((rows[range(len(ending)), ending] - totals).sum()))
+        return scores
 
-    def _logits(self, ids: list[int], last: int, guess: Sequence[int]) -> Logits:
-        ids = list(ids)  # After an interrupt the pass goes on alone, while the caller may change its list.
-        return self._run(lambda backend: np.array(backend.logits(ids, last, guess).cpu().numpy(), order="C"))
+    def _answer_all(self) -> None:
+        with self._asked:
+            if not self._waiting:
+                return
+            # Those who shared the last pass are about to ask again. Without this wait they would take turns.
+            self._asked.wait_for(lambda: len(self._waiting) >= self._last_callers, _SECONDS_FOR_COMPANY)
+            calls, self._waiting, self._last_callers = self._waiting, [], len(self._waiting)
+        try:
+            rows = iter(self._work(lambda backend: self._read(backend, [it for asked, _ in calls for it in asked])))
+            for asked, answer in calls:
+                answer.set_result([next(rows) for _ in asked])
+        except BaseException as error:
+            for _, answer in calls:
+                answer.set_exception(error)
 
-    def _scores(self, ids: list[int], endings: list[list[int]]) -> list[float]:
-        return self._run(lambda backend: backend.scores(ids, endings))
+    def _read(self, backend: Backend, queries: list[Query]) -> list[Logits]:
+        if len(queries) > 1:  # Guesses are cheap only while a pass is waiting for memory.
+            queries = [query._replace(guess=()) for query in queries]
+        sequences = [query.ids for query in queries]
+        numbers = batches_within(self.room, sequences, [len(ids) for ids in sequences])
+        return [rows.cpu().numpy() for batch in numbers for rows in backend.logits([queries[at] for at in batch])]
 
     def _run(self, job: Callable[[Backend], Result]) -> Result:
-        return worker.run(lambda: self._work(job))
+        return worker.submit(lambda: self._work(job)).result()
 
     def _work(self, job: Callable[[Backend], Result]) -> Result:
         torch.set_num_threads(self._threads.choose())
@@ -91,7 +130,11 @@ class Engine:
     def _open_backend(self) -> Backend:
         try:
             if is_plain_llama(self._config):
-                return LlamaBackend(Llama(self._folder, self._config, self._device, self._adapter))
+                dtype = torch.float32
+                if self._device.type == "cpu":
+                    dtype = self._dtype or (torch.int8 if HAS_FBGEMM else quicker_dtype(rows=1))
+                network = Llama(self._folder, self._config, dtype, Kernels(), self._device, self._adapter)
+                return LlamaBackend(network, self.room)
             from course.model.inference.transformers_backend import (
                 TransformersBackend,  # transformers' models take seconds to import.
             )
@@ -111,15 +154,5 @@ def _preferred_device() -> torch.device:
     if name and not present[name]:
         print(f"COURSE_DEVICE is {name}, but torch finds no such GPU, so the model runs on the CPU.", file=sys.stderr)
         return torch.device("cpu")
-    # Apple's GPU is used only on request: the course has not been tried on it, and kernels could not share weights.
+    # Apple's GPU is used only on request: the course has not been tried on it.
     return torch.device(name or ("cuda" if present["cuda"] else "cpu"))
-
-
-def _batches(endings: Sequence[list[int]]) -> Iterator[list[list[int]]]:
-    batch: list[list[int]] = []
-    for ending in endings:
-        if batch and sum(map(len, batch)) + len(ending) > PASS_TOKENS:
-            yield batch
-            batch = []
-        batch.append(ending)
-    yield batch

@@ -26,19 +26,20 @@ class PrefixTree:
             if slot is None:
                 break
             slots.append(slot)
-        self._refresh(tokens, slots[1:])
         return slots[1:]
 
     def add(self, tokens: Sequence[int]) -> tuple[int, list[int]]:
-        """How many tokens were cached already, and slots for the next ones (as many as fit), which the caller fills."""
+        """How many tokens were cached already, and every token's slot. The caller fills the new ones."""
         slots = self.find(tokens)
         known = len(slots)
-        for token in tokens[known : self._capacity]:
+        if len(self._slots) + len(tokens) - known > self._capacity:
+            self._refresh(tokens, slots)  # Or its own beginning might go to make room.
+        for token in tokens[known:]:
             slot = len(self._slots) if len(self._slots) < self._capacity else self._slots.popitem(last=False)[1]
             self._slots[slots[-1] if slots else _ROOT, token] = slot
             slots.append(slot)
         self._refresh(tokens, slots)
-        return known, slots[known:]
+        return known, slots
 
     def _refresh(self, tokens: Sequence[int], slots: list[int]) -> None:
         for index in reversed(range(len(slots))):

@@ -10,7 +10,7 @@ from torch import Tensor
 from transformers import AutoModelForCausalLM, Conv1D
 
 from course.model.adapters import Adapter
-from course.model.inference.backend import shared_length
+from course.model.inference.backend import Query, shared_length
 
 
 class TransformersBackend:
@@ -30,7 +30,10 @@ class TransformersBackend:
     def known(self, ids: list[int]) -> int:
         return shared_length(ids, self._read)
 
-    def logits(self, ids: list[int], last: int, guess: Sequence[int]) -> Tensor:
+    def logits(self, queries: Sequence[Query]) -> Sequence[Tensor]:
+        return [self._logits(query.ids, query.last) for query in queries]
+
+    def _logits(self, ids: list[int], last: int) -> Tensor:
         start = self._rewind(min(self.known(ids), len(ids) - last))
         cache, self._cache, self._read = self._cache, None, []  # A pass that fails leaves the cache half written.
         tokens = torch.tensor([ids[start:]], device=self._device)
@@ -40,12 +43,6 @@ class TransformersBackend:
         self._read = [] if self._cache is None else list(ids)
         rows: Tensor = output.logits[0, -last:]
         return rows
-
-    def scores(self, ids: list[int], endings: Sequence[list[int]]) -> list[float]:
-        return [
-            float(self.logits(ids + ending[:-1], len(ending), ()).log_softmax(-1)[range(len(ending)), ending].sum())
-            for ending in endings
-        ]
 
     def _rewind(self, length: int) -> int:
         """Cuts the cache to `length` tokens, or to none if it is of a kind that cannot go back."""

@@ -6,7 +6,7 @@ GNU OpenMP puts them to sleep between operations, and waking them can take as lo
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -17,11 +17,10 @@ class _Worker:
         self._lock = threading.Lock()
         self._executor: ThreadPoolExecutor | None = None
 
-    def run(self, job: Callable[[], Result]) -> Result:
+    def submit(self, job: Callable[[], Result]) -> Future[Result]:
         with self._lock:
             self._executor = self._executor or ThreadPoolExecutor(1, thread_name_prefix="model")
-            future = self._executor.submit(job)
-        return future.result()
+            return self._executor.submit(job)
 
     def rest(self) -> None:
         """Ends the thread and its team, so that another thread has the cores. The next job starts a new one."""

@@ -1,0 +1,131 @@
+"""Products with weights that never change. They are most of the arithmetic, in inference and in training alike."""
+
+import math
+import os
+import platform
+import timeit
+import warnings
+from collections.abc import Callable
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from course.errors import CourseError
+
+Product = Callable[[Tensor], Tensor]
+"""`rows @ weight.T`, for one weight and a matrix of rows."""
+
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+HAS_ONEDNN = _IS_X86 and torch.backends.mkldnn.is_available()
+HAS_FBGEMM = _IS_X86 and "fbgemm" in torch.backends.quantized.supported_engines
+_LARGEST = 127
+_MIXED_COLUMNS = 64
+_FEWEST_MIXED = 12  # For fewer rows MKL has other kernels, which add in another order.
+_FEW_ROWS = 16
+_TINY = 1e-30
+
+
+def chosen_dtype() -> torch.dtype | None:
+    name = os.environ.get("COURSE_PRECISION", "").strip().lower()
+    if name not in ("", "int8", "float32"):
+        raise CourseError(f"COURSE_PRECISION is {name!r}. Set it to int8 or float32, or unset it.")
+    return getattr(torch, name) if name else None
+
+
+@cache
+def quicker_dtype(rows: int) -> torch.dtype:
+    """With the same instructions, int8 is twice as quick as float32 on one processor and half as quick on another."""
+
+    def seconds(dtype: torch.dtype) -> float:
+        inputs, multiply = torch.ones(rows, 576), product(torch.ones(3072, 576), dtype)
+        return min(timeit.repeat(lambda: multiply(inputs), number=1, repeat=10))
+
+    return min((torch.float32, torch.int8), key=seconds)
+
+
+def product(weight: Tensor, dtype: torch.dtype) -> Product:
+    return _int8(weight) if dtype == torch.int8 else _floating(weight.to(dtype).contiguous())
+
+
+def head_product(weight: Tensor, dtype: torch.dtype) -> Product:
+    """Most of each token's row is what all rows have in common, so only the rest is rounded."""
+    if dtype != torch.int8:
+        return product(weight, dtype)
+    common = weight.mean(0)
+    of_the_rest = _int8(weight.sub_(common))
+    return lambda rows: of_the_rest(rows).add_((rows * common).sum(-1, keepdim=True))
+
+
+def _floating(weight: Tensor) -> Product:
+    """torch would call MKL, which is slow on AMD processors. Its oneDNN is quick on any x86."""
+    if not (HAS_ONEDNN and weight.is_cpu):
+        return lambda rows: functional.linear(rows, weight)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
+
+    def multiply(rows: Tensor) -> Tensor:
+        spare = -len(rows) % _FEW_ROWS if len(rows) > 1 else 0  # oneDNN compiles and keeps code for each new shape.
+        padded = functional.pad(rows, (0, 0, 0, spare)) if spare else rows.contiguous()
+        return torch.ops.mkldnn._linear_pointwise(padded, packed, None, "none", [], "")[: len(rows)]
+
+    return multiply
+
+
+def _int8(weight: Tensor) -> Product:
+    """A few columns of a state are so large that the rest would round to nothing. So the weight's columns are brought
+    to one size, and both sides are mixed by a rotation that cancels in the product (QuaRot: Ashkboos and others, 2024).
+    """
+    sizes = weight.square().mean(0).sqrt_().clamp_(min=_TINY)
+    rotation = _hadamard(math.gcd(len(sizes), _MIXED_COLUMNS))
+    rounded = [_rounded(_mixed(part / sizes, rotation)) for part in weight.split(512)]  # Parts stay in the cache.
+    whole, scales = (torch.cat(parts) for parts in zip(*rounded, strict=True))
+    multiply = _whole_by_whole(whole, scales) if HAS_FBGEMM else _float_by_whole(whole, scales)
+    return lambda rows: multiply(_mixed(rows * sizes, rotation))
+
+
+@cache
+def _hadamard(size: int) -> Tensor:
+    with torch.inference_mode(False):
+        return torch.kron(torch.tensor([[1, 1], [1, -1]]) / 2**0.5, _hadamard(size // 2)) if size > 1 else torch.eye(1)
+
+
+def _mixed(rows: Tensor, rotation: Tensor) -> Tensor:
+    flat = rows.reshape(-1, rotation.shape[0])
+    if (count := flat.shape[0]) < _FEWEST_MIXED:
+        return functional.pad(flat, (0, 0, 0, _FEWEST_MIXED - count)).mm(rotation)[:count].view(rows.shape)
+    return flat.mm(rotation).view(rows.shape)
+
+
+def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """AVX2 adds two neighbours' products in 16 bits, so each such pair of weights must fit in a byte together."""
+    pairs = weight[:, :-1:2] + weight[:, 1::2]
+    scales = (torch.maximum(weight.abs().amax(1), pairs.abs_().amax(1)) / _LARGEST).clamp_(min=_TINY)
+    return weight.div_(scales[:, None]).round_().to(torch.int8), scales
+
+
+def _whole_by_whole(whole: Tensor, scales: Tensor) -> Product:
+    """On x86. Each row is rounded on a scale of its own, so its result does not depend on the other rows."""
+    zero_points = torch.zeros(len(whole), dtype=torch.long)
+    with warnings.catch_warnings(action="ignore"):  # torch deprecates this kind of tensor, but FBGEMM takes no other.
+        weight = torch._make_per_channel_quantized_tensor(whole, scales.double(), zero_points, 0)
+    torch.backends.quantized.engine = "fbgemm"
+    packed = torch.ops.quantized.linear_prepack(weight, None)
+    round_and_multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+
+    def multiply(rows: Tensor) -> Tensor:
+        peaks = rows.abs().amax(1, keepdim=True).clamp_min_(_TINY)
+        return round_and_multiply(rows.div_(peaks), 1 / _LARGEST, _LARGEST + 1, packed).mul_(peaks)
+
+    return multiply
+
+
+def _float_by_whole(whole: Tensor, scales: Tensor) -> Product:
+    """On Arm. torch's kernel widens the weights as it reads them; for many rows it is quicker to widen them once."""
+
+    def multiply(rows: Tensor) -> Tensor:
+        if len(rows) <= _FEW_ROWS and whole.shape[0] % 4 == whole.shape[1] % 16 == 0:
+            return torch._weight_int8pack_mm(rows, whole, scales)
+        return functional.linear(rows, whole.float()).mul_(scales)
+
+    return multiply
