@@ -35,10 +35,12 @@ dependencies:
   - referencing
   - regex
   - safetensors
+  - starlette
   - tokenizers
   - tqdm
   - transformers>=5.17
   - typing_extensions
+  - uvicorn
   # For grading on a cluster, and for the tests:
   - accelerate
   - dask-core

@@ -149,13 +149,10 @@ def _read(folder: Path) -> Adapter:
     config = json.loads(config_bytes)
     match config:
         case {"peft_type": str()} if unapplied := _unapplied_options(config):
-            raise AdapterError(
-                f"The adapter in {folder} uses {', '.join(unapplied)}, and the course applies only plain LoRA. "
-                "Merge it with PEFT's merge_and_unload(), save that model, and set COURSE_MODEL to its folder."
-            )
+            raise _unsupported(folder, f"uses {', '.join(unapplied)}")
         case {"r": int(rank), "lora_alpha": int(alpha) | float(alpha)} if rank > 0 and math.isfinite(alpha):
             # From the bytes, since tensors that map the file would stop Windows from replacing it.
-            weights = _pairs(safetensors.torch.load(weight_bytes))
+            weights = _pairs(folder, safetensors.torch.load(weight_bytes))
         case _:
             raise ValueError(f"{CONFIG_FILE} needs the numbers r and lora_alpha")
     if problem := _fault_in(weights, rank):
@@ -196,13 +193,20 @@ def _unapplied_options(config: dict[str, Any]) -> list[str]:
     ]
 
 
-def _pairs(tensors: dict[str, Tensor]) -> dict[str, tuple[Tensor, Tensor]]:
+def _unsupported(folder: Path, what: str) -> AdapterError:
+    return AdapterError(
+        f"The adapter in {folder} {what}, and the course applies only plain LoRA on linear layers. "
+        "Merge it with PEFT's merge_and_unload(), save that model, and set COURSE_MODEL to its folder."
+    )
+
+
+def _pairs(folder: Path, tensors: dict[str, Tensor]) -> dict[str, tuple[Tensor, Tensor]]:
     halves: dict[str, dict[str, Tensor]] = {}
     for name, tensor in sorted(tensors.items()):
         if match := _TENSOR_NAME.fullmatch(name):
             halves.setdefault(match["layer"], {})[match["half"]] = tensor
         elif not name.endswith("lm_head.base_layer.weight"):  # PEFT saves a copy of a frozen output layer.
-            raise ValueError(f"{name} is no LoRA weight of a linear layer")
+            raise _unsupported(folder, f"holds {name.removeprefix('base_model.model.')}")
     if lone := [layer for layer, pair in halves.items() if len(pair) < 2]:
         raise ValueError(f"{lone[0]} has only one of lora_A and lora_B")
     return {layer: (pair["A"], pair["B"]) for layer, pair in halves.items()}

@@ -6,12 +6,11 @@ from course.errors import CourseError
 
 
 class RequestError(CourseError):
-    status = HTTPStatus.BAD_REQUEST
     code: str | None = None
 
-    def __init__(self, message: str, param: str | None = None) -> None:
+    def __init__(self, message: str, param: str | None = None, status: HTTPStatus = HTTPStatus.BAD_REQUEST) -> None:
         super().__init__(message)
-        self.param = param
+        self.param, self.status = param, status
 
 
 class ContextError(RequestError):

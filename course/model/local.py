@@ -22,6 +22,8 @@ from course.model.speaker import ReplyOptions, Settings, Speaker, distinct_label
 
 
 class Model(Speaker):
+    together = staticmethod(together)  # For the endpoint, which takes its port before anything imports torch.
+
     def __init__(self, name: str, folder: Path, adapter: Adapter | None = None) -> None:
         self._engine = Engine(folder, adapter)
         self.trained_tools = adapter.tools if adapter else ()

@@ -88,7 +88,7 @@ def test_retraining_gives_new_weights_and_frees_the_old(save):
 
 def test_course_serve_applies_an_adapter(save, model, monkeypatch, capsys):
     folder, served = save(), []
-    monkeypatch.setattr(Server, "serve_forever", lambda server: served.append(server.model.logits(IDS)))
+    monkeypatch.setattr(Server, "serve_forever", lambda it: served.append(it._uvicorn.config.app._model.logits(IDS)))
     assert main(["serve", "--port", "0", "--adapter", str(folder)]) == 0
     assert f"with the adapter in {folder} at http://127.0.0.1:" in capsys.readouterr().out
     np.testing.assert_allclose(served[0], load_model(adapter=folder).logits(IDS), atol=1e-4)
@@ -155,6 +155,15 @@ def test_weights_whose_end_was_never_written(save):
     path.write_bytes(path.read_bytes()[:-64] + bytes(64))
     with pytest.raises(CourseError, match="its weights are not those that were saved"):
         load_model(adapter=path.parent)
+
+
+@pytest.mark.parametrize("options", [{}, {"save_embedding_layers": False}])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_adapter_of_the_embedding_is_told_what_is_not_supported(tmp_path, options):
+    config = peft.LoraConfig(target_modules=["embed_tokens", "q_proj"])
+    peft.get_peft_model(save_tiny_model(tmp_path), config).save_pretrained(tmp_path / "adapter", **options)
+    with pytest.raises(CourseError, match=r"embed_tokens.*only plain LoRA on linear layers.*merge_and_unload"):
+        load_model(str(tmp_path), adapter=tmp_path / "adapter")
 
 
 def test_a_newer_format(save):

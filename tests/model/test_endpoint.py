@@ -7,6 +7,7 @@ import signal
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
@@ -14,8 +15,9 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
 from course.errors import CourseError
 from course.model.chat.families import PromptedFormat
-from course.model.endpoint.server import BODY_BYTES, Server, serve
-from tests.model.tiny import CONTEXT, TOOLS, call_text, user
+from course.model.clients.local import LocalConnection
+from course.model.endpoint.server import BODY_BYTES, serve, serve_in_background
+from tests.model.tiny import CONTEXT, TOOLS, call_text, tool, user
 
 AWKWARD = json.dumps({"city": 'é}\\"</tool_call>\\'}, ensure_ascii=False)
 TWO_CALLS = call_text("search", AWKWARD) + "\n" + call_text("search_all", "{}")
@@ -30,7 +32,7 @@ def outcome(response):
 def raw(llm, method="POST", path="/v1/chat/completions", body=None, headers=None):
     connection = http.client.HTTPConnection("127.0.0.1", llm.client.base_url.port, timeout=30)
     try:
-        connection.request(method, path, body, headers or {})
+        connection.request(method, path, body, {"Authorization": f"Bearer {llm.client.api_key}", **(headers or {})})
         response = connection.getresponse()
         return response.status, json.loads(response.read())
     finally:
@@ -115,7 +117,7 @@ def test_response_formats(llm, script):
 @pytest.mark.parametrize(
     ("fields", "param", "code"),
     [
-        ({"n": 2}, "n", "unsupported_parameter"),
+        ({"n": 0}, "n", None),
         ({"logprobs": True}, "logprobs", "unsupported_parameter"),
         ({"top_k": 3}, "top_k", "unsupported_parameter"),
         ({"temperature": 3}, "temperature", None),
@@ -146,14 +148,15 @@ def test_bad_requests_are_refused_by_name(llm, fields, param, code):
         ({"body": b"[" * 100_000}, 400),
         ({"body": b'{"model": "m", "messages": [], "top_p": NaN}'}, 400),
         ({"body": b" " * (BODY_BYTES + 1)}, 413),
-        ({"headers": {"Content-Length": "-1"}}, 411),
+        ({"headers": {"Authorization": "Bearer unused"}}, 401),
+        ({"method": "GET", "path": "/v1/models", "headers": {"Authorization": "é"}}, 401),
         ({"path": "/v1/course/choose", "body": b'{"prompt": "a", "labels": []}'}, 400),
         ({"path": "/v1/course/label_scores", "body": b'{"prompt": 1, "labels": ["a"]}'}, 400),
         ({"path": "/v1/course/stream", "body": b'{"prompt": "a", "options": {"top_k": 1}}'}, 400),
         ({"path": "/v1/course/stream", "headers": {"Origin": "https://page.example"}}, 403),
         ({"method": "GET"}, 404),
         ({"path": "/v1/responses"}, 404),
-        ({"method": "OPTIONS"}, 501),
+        ({"method": "OPTIONS"}, 404),
         ({"headers": {"Origin": "https://page.example"}}, 403),
         ({"method": "GET", "path": "/v1/models", "headers": {"Host": "localhost.example:80"}}, 403),
     ],
@@ -201,10 +204,93 @@ def test_the_local_client_ignores_proxies(monkeypatch, request):
         assert request.getfixturevalue("llm").reply(user("Hi"), max_tokens=1)["model"] == "tiny"
 
 
-def test_the_port_is_on_loopback_and_a_busy_one_is_reported():
-    with Server(0) as server:
-        host, port = server.server_address
-        assert host == "127.0.0.1"
-        for unusable in (port, 70_000):
-            with pytest.raises(CourseError, match=f"Port {unusable} cannot be used"):
-                serve(unusable, pytest.fail)
+def test_each_kernels_endpoint_has_a_key_of_its_own(llm, model):
+    other = LocalConnection(model)
+    assert len(llm.client.api_key) > 30
+    with pytest.raises(openai.AuthenticationError):
+        other.client.with_options(api_key=llm.client.api_key).models.list()
+
+
+def test_the_port_is_on_loopback_and_a_busy_one_is_reported(model):
+    server = serve_in_background(model, key=None)
+    host, port = server._listener.getsockname()
+    assert host == "127.0.0.1"
+    assert openai.OpenAI(base_url=server.base_url, api_key="unused").models.retrieve("tiny").id == "tiny"
+    for unusable in (port, 70_000):
+        with pytest.raises(CourseError, match=f"Port {unusable} cannot be used"):
+            serve(unusable, pytest.fail)
+    server.stop()
+
+
+def test_n_choices_are_the_replies_of_n_seeds_whole_and_streamed(llm):
+    options = {"temperature": 1, "max_tokens": 45, "tool_choice": "required"}
+    alone = [llm.reply(user("Hi"), TOOLS, seed=seed, **options) for seed in (4, 5, 6)]
+    whole = llm.reply(user("Hi"), TOOLS, n=3, seed=4, **options)
+    chunks = list(llm.reply_chunks(user("Hi"), TOOLS, n=3, seed=4, **options))
+    for index, response in enumerate(alone):
+        assert outcome({"choices": whole["choices"][index:]}) == outcome(response)
+        deltas = [it["delta"] for chunk in chunks for it in chunk["choices"] if it["index"] == index]
+        streamed = "".join(part["function"]["arguments"] for delta in deltas for part in delta.get("tool_calls", []))
+        assert streamed == "".join(arguments for _, arguments in outcome(response)[1])
+    assert whole["usage"]["completion_tokens"] == sum(it["usage"]["completion_tokens"] for it in alone)
+
+
+@pytest.mark.parametrize(("room", "together"), [(8192, True), (0, False)])
+def test_requests_share_passes_if_the_cache_has_room(llm, model, script, room, together):
+    backend, sizes, model.room = script("~" * 40), [], room
+    logits = backend.logits
+
+    def slow_logits(queries):
+        sizes.append(len(queries))
+        time.sleep(0.01)
+        return logits(queries)
+
+    backend.logits = slow_logits
+    with ThreadPoolExecutor(3) as pool:
+        assert [outcome(it)[0] for it in pool.map(llm.reply, map(user, "abc"))] == ["~" * 40] * 3
+    assert (max(sizes) > 1) == together
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"type": "string", "format": "path"}, "a/b"),
+        ({"type": "array", "items": {"type": "string", "format": "path"}, "uniqueItems": True}, ["a"]),
+        ({"type": "object", "propertyNames": {"pattern": "^a"}}, {"a": 1}),
+        ({"type": "string", "pattern": r"^(?!x)(?<year>\d{4})\p{L}\k<year>$"}, "2030é2030"),
+        ({"oneOf": [{"type": "string", "maxLength": 3}, {"type": "string", "not": {"const": "a"}}]}, "long"),
+        ({"type": "object", "patternProperties": {"^(?=a)": {}}, "additionalProperties": False}, {"a": 1}),
+        ({"type": "integer", "if": {"minimum": 1}, "then": {"maximum": 9}}, 3),
+        ({"type": "string", "required": True, "enum": [], "maxLength": None}, "a"),
+        ({"type": "string", "$ref": "#/$defs/missing"}, "a"),
+        ({"$ref": "#/$defs/tree"}, {"below": [{"below": []}]}),
+    ],
+)
+def test_the_grammar_holds_what_it_can_of_any_tool(llm, script, schema, value):
+    offered = tool("f", x=schema, unit={"enum": ["km"], "format": "unit"})
+    below = {"type": "array", "items": {"$ref": "#/$defs/tree"}, "uniqueItems": True}
+    offered["function"]["parameters"]["$defs"] = {"tree": {"type": "object", "properties": {"below": below}}}
+    script(call_text("f", json.dumps({"x": value, "unit": "miles"}, ensure_ascii=False)))
+    [(_, arguments)] = outcome(llm.reply(user("Hi"), [offered], parallel_tool_calls=False))[1]
+    assert json.loads(arguments) == {"x": value, "unit": "km"}
+    script(call_text("f", '{"x": true, "unit": "km"}'))
+    assert not outcome(llm.reply(user("Hi"), [offered], max_tokens=50))[1][0][1].startswith('{"x": true')
+
+
+def test_what_real_clients_send_back_reads_as_the_plain_conversation(llm, model):
+    def conversation(content, arguments, result, **extra):
+        call = {"id": "a", "type": "function", "function": {"name": "search_all", **arguments}, **extra}
+        return [
+            {"role": "user", "content": "Hi", **extra},
+            {"role": "assistant", "content": content, "tool_calls": [call], **extra},
+            {"role": "tool", "tool_call_id": "a", "content": result, **extra},
+        ]
+
+    plain = model.prompt_ids(conversation("Wait.", {"arguments": "{}"}, ""))
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Wait.", "cache_control": {}}]
+    extra = {"index": 0, "name": None, "extra_content": {"google": {}}, "reasoning_content": "Hm", "annotations": []}
+    for arguments, result in [({"arguments": ""}, None), ({"arguments": None}, []), ({}, "")]:
+        messages = conversation(parts, arguments, result, **extra)
+        assert model.prompt_ids(messages) == plain
+        bare = {"type": "function", "function": {"name": "f", "parameters": {"properties": None, "required": None}}}
+        assert llm.reply(messages, [bare], max_tokens=1, metadata={"a": "b"}, user="ada")["choices"]

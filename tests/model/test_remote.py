@@ -262,6 +262,7 @@ def test_a_reasoning_model_gets_the_parameters_that_it_takes(server):
 
 def test_behind_course_serve_every_call_gives_what_it_does_in_process(llm, model, monkeypatch, capsys):
     monkeypatch.setenv("COURSE_BASE_URL", str(llm.client.base_url))
+    monkeypatch.setenv("COURSE_API_KEY", llm.client.api_key)
     monkeypatch.delenv("COURSE_API_MODEL", raising=False)
     remote = connect()
     assert remote.model == "tiny"

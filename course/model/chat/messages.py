@@ -36,13 +36,15 @@ def read_messages(messages: Messages, tools: Sequence[Tool], may_end_in_calls: b
         where = f"messages[{index}]"
         role = _role(message, where)
         content = message.get("content")
+        if content is None and role in ("assistant", "tool"):
+            content = ""
         if role == "tool":
             call = _answer(waiting, message.get("tool_call_id"), where)
             turns.append(Turn(role, _text(content, where), answers=call))
             continue
         _refuse_unanswered(waiting)
         waiting = [_as_emitted(call, tools) for call in _calls(message, where)] if role == "assistant" else []
-        turns.append(Turn(role, "" if content is None and role == "assistant" else _text(content, where), [*waiting]))
+        turns.append(Turn(role, _text(content, where), [*waiting]))
     if not may_end_in_calls:
         _refuse_unanswered(waiting)
     return turns
@@ -70,31 +72,43 @@ def _role(message: object, where: str) -> str:
 def _text(content: object, where: str) -> str:
     if isinstance(content, str):
         return content
-    if isinstance(content, list) and all(map(_is_text_part, content)):
-        return "".join(part["text"] for part in content)
+    if isinstance(content, list):
+        texts = [text for text in map(_text_of_part, content) if text is not None]
+        if len(texts) == len(content):
+            return "".join(texts)
     raise RequestError(
         f"The content of {where} must be a string or a list of text parts. Turn data into text with json.dumps.",
         f"{where}.content",
     )
 
 
-def _is_text_part(part: object) -> bool:
-    return isinstance(part, Mapping) and part.get("type") == "text" and isinstance(part.get("text"), str)
+def _text_of_part(part: object) -> str | None:
+    match part:
+        case {"type": "thinking" | "reasoning" | "redacted_thinking"}:  # Another model's thought, sent back.
+            return ""
+        case {"type": "text" | "input_text" | "output_text", "text": str(text)} | {"refusal": str(text)}:
+            return text
+    return None
 
 
 def _calls(message: Mapping[str, Any], where: str) -> list[Call]:
     try:
         listed = message.get("tool_calls") or []
-        calls = [Call(call["id"], call["function"]["name"], call["function"]["arguments"]) for call in listed]
+        calls = [Call(call["id"], call["function"]["name"], _arguments(call["function"])) for call in listed]
         if all(isinstance(field, str) for call in calls for field in call):
             return calls
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, AttributeError):
         pass
     raise RequestError(
         f"Each call in {where} needs an id, and a function with a name and arguments. "
         "All three are strings: the arguments are JSON text.",
         f"{where}.tool_calls",
     )
+
+
+def _arguments(function: Mapping[str, Any]) -> Any:
+    """Some servers write no arguments as nothing at all."""
+    return "{}" if function.get("arguments") in (None, "") else function["arguments"]
 
 
 def _answer(waiting: list[Call], call_id: object, where: str) -> Call:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from course.model.chat.messages import Turn
 from course.model.chat.tools import Tool
-from course.model.decoding.grammar import json_rule, to_json
+from course.model.decoding.grammar import json_rule, loose_json_rule, to_json
 from course.model.decoding.stops import StopFinder
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class ToolFormat(ABC):
             ]
         more = f"({self._literal(self.between_calls)} call){{0,{MOST_CALLS_A_TURN - 1}}}" if self.between_calls else ""
         named = [
-            f"{self._literal(tool.name + self.before_arguments)} {json_rule({**tool.parameters, 'type': 'object'})}"
+            f"{self._literal(tool.name + self.before_arguments)} {loose_json_rule(to_json(tool.parameters))}"
             for tool in tools
         ]
         calls = f"{self._literal(self.before_name)} call {more if parallel else ''} {self._literal(self.closing)}"

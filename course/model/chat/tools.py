@@ -42,6 +42,8 @@ def _read_tool(definition: object, where: str) -> Tool:
         raise RequestError(f"{where} needs a name of 1 to 64 letters, digits, _ or -.", f"{where}.function.name")
     if not isinstance(description, str):
         raise RequestError(f"The description of {name} must be text.", f"{where}.function.description")
+    if isinstance(parameters, dict) and parameters.get("properties", {}) in (None, []):  # As Go and PHP write {}.
+        parameters = {**parameters, "properties": {}}
     is_object = isinstance(parameters, dict) and parameters.get("type", "object") == "object"
     if not is_object or not isinstance(parameters.get("properties", {}), dict):
         raise RequestError(f"The parameters of {name} must be an object's JSON Schema.", f"{where}.function.parameters")

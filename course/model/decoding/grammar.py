@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from course.model.errors import RequestError
 
 # The spacing of json.dumps, and no other: given free whitespace, a small model can write it for ever.
 _SPACING = {"item_separator": ", ", "key_separator": ": ", "whitespace_flexible": False}
+_DEFINITIONS = ("$defs", "definitions")
 
 
 def to_json(value: object) -> str:
@@ -82,13 +84,56 @@ def json_rule(schema: Mapping[str, Any]) -> str:
     return "%json " + json.dumps({**(schema if is_combined else _closed(schema)), "x-guidance": _SPACING})
 
 
+@lru_cache(maxsize=256)
+def loose_json_rule(parameters: str) -> str:
+    """For a tool: as much of its schema as a grammar can hold. Whoever runs a call has to check it in any case."""
+    whole = json.loads(parameters) | {"type": "object"}
+    if not LLMatcher.validate_grammar(schema_grammar(whole)):
+        return json_rule(whole)
+    # A definition is compiled only once something refers to it. So they start empty, and are filled in last.
+    kept = {it: {name: {} for name in whole[it]} for it in _DEFINITIONS if isinstance(whole.get(it), dict)}
+
+    def holds() -> bool:
+        return not LLMatcher.validate_grammar(schema_grammar(kept))
+
+    def keep(schema: Any, into: dict[str, Any]) -> None:
+        """Adds each keyword that the grammar can take. Of one that holds schemas, it adds what it can of each."""
+        if not isinstance(schema, dict):
+            return
+        for keyword in sorted(
+            schema, key=lambda it: (it in _DEFINITIONS, it == "additionalProperties", it != "required")
+        ):
+            if keyword == "additionalProperties" and into.get("patternProperties") != schema.get("patternProperties"):
+                continue  # It would shut out the keys that the pattern lets in.
+            into[keyword] = value = schema[keyword]
+            if holds():
+                continue
+            del into[keyword]
+            keyword, parts = "anyOf" if keyword == "oneOf" else keyword, []
+            if keyword in ("properties", *_DEFINITIONS) and isinstance(value, dict):
+                into[keyword] = {name: {} for name in value}
+                parts = list(zip(value.values(), into[keyword].values(), strict=True))
+            elif keyword in ("anyOf", "allOf", "prefixItems") and isinstance(value, list):
+                into[keyword] = [{} for _ in value]
+                parts = list(zip(value, into[keyword], strict=True))
+            elif keyword in ("items", "additionalProperties"):
+                parts = [(value, into.setdefault(keyword, {}))]
+            if not holds():
+                del into[keyword]
+            for part, room in parts:
+                keep(part, room)
+
+    keep(whole, kept)
+    return json_rule(kept)
+
+
 def _closed(schema: Any) -> Any:
     """An object that lists its properties gets no others unless it asks for them, or a small model invents keys."""
     if not isinstance(schema, Mapping):
         return schema
     closed = dict(schema)
     for keyword, value in schema.items():
-        if keyword in ("properties", "$defs", "definitions") and isinstance(value, Mapping):
+        if keyword in ("properties", *_DEFINITIONS) and isinstance(value, Mapping):
             closed[keyword] = {name: _closed(part) for name, part in value.items()}
         elif keyword in ("anyOf", "prefixItems") and isinstance(value, list) and "properties" not in schema:
             closed[keyword] = [_closed(part) for part in value]

@@ -14,14 +14,16 @@ from course.model.speaker import Settings
 DEFAULT_MAX_TOKENS = 256
 
 # Many clients always send these. They are let through at the one value that asks for nothing.
-_NEUTRAL = {"n": 1, "frequency_penalty": 0, "presence_penalty": 0, "logprobs": False, "store": False, "logit_bias": {}}
+_NEUTRAL = {"frequency_penalty": 0, "presence_penalty": 0, "logprobs": False, "store": False, "logit_bias": {}}
+# These are for a hosted service's records and bills, and say nothing of the reply.
+_IGNORED = ("user", "metadata", "service_tier", "safety_identifier", "prompt_cache_key")
 
 
 class Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
-class StreamOptions(Strict):
+class StreamOptions(BaseModel):
     include_usage: bool = False
 
 
@@ -40,7 +42,7 @@ class Request(Strict):
     top_p: float = Field(default=1.0, ge=0, le=1)
     max_tokens: int = Field(default=DEFAULT_MAX_TOKENS, ge=1)
     max_completion_tokens: int | None = Field(default=None, ge=1)
-    user: str = ""
+    n: int = Field(default=1, ge=1, le=128)
 
     @property
     def calls_allowed(self) -> bool:
@@ -100,7 +102,7 @@ def read_body(body: bytes, shape: type[Shape]) -> Shape:
         raise RequestError("The request's body must be a JSON object.")
     asked = {name: value for name, value in fields.items() if value is not None and _NEUTRAL.get(name) != value}
     try:
-        return shape.model_validate(asked)
+        return shape.model_validate({name: value for name, value in asked.items() if name not in _IGNORED})
     except ValidationError as error:
         raise _refusal(error, shape) from error
 

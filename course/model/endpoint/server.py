@@ -1,21 +1,24 @@
 """The local model as a Chat Completions endpoint, on loopback only."""
 
+import asyncio
 import json
-import os
-import select
+import secrets
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
+
+import uvicorn
+from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from course.errors import CourseError
 from course.model.endpoint import extras
-from course.model.endpoint.completion import Completion
+from course.model.endpoint.completion import Completion, Json
 from course.model.endpoint.request import read_body, read_request
 from course.model.errors import RequestError
 from course.model.speaker import read_settings
@@ -26,180 +29,162 @@ if TYPE_CHECKING:
 BODY_BYTES = 2**20
 
 _HOST = "127.0.0.1"
-_OWN_NAMES = (_HOST, "localhost")
+_SHARES = 8
 
 
 def serve(port: int, load_model: Callable[[], "Model"]) -> None:
     """Serves until it is interrupted. Port 0 takes any free port."""
-    with Server(port) as server:  # The port is taken first: a busy one should not cost a wait for the model.
-        server.model = load_model()
-        print(f"Serving {server.model.description} at {server.base_url} (Ctrl+C stops it)", flush=True)
+    with _listen(port) as listener:  # The port is taken first: a busy one should not cost a wait for the model.
+        model = load_model()
+        server = Server(listener, model, key=None)
+        print(f"Serving {model.description} at {server.base_url} (Ctrl+C stops it)", flush=True)
         with suppress(KeyboardInterrupt):
             server.serve_forever()
 
 
-def serve_in_background(model: "Model") -> "Server":
-    server = Server(0)
-    server.model = model
-
-    def serve_until_stopped() -> None:
-        with server:
-            server.serve_forever()
-
-    threading.Thread(target=serve_until_stopped, name="endpoint", daemon=True).start()
+def serve_in_background(model: "Model", key: str | None) -> "Server":
+    server = Server(_listen(0), model, key)
+    threading.Thread(target=server.serve_forever, name="endpoint", daemon=True).start()
     return server
 
 
-class Server(ThreadingTCPServer):
-    daemon_threads = True
-    allow_reuse_address = os.name != "nt"  # On Windows it would let two servers take one port.
-    request_queue_size = 64
-    model: "Model"
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((_HOST, port))
+    except (OSError, OverflowError) as error:
+        raise CourseError(f"Port {port} cannot be used ({error}). Choose another with --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
-    def __init__(self, port: int) -> None:
-        try:
-            super().__init__((_HOST, port), _Handler)
-        except (OSError, OverflowError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise CourseError(f"Port {port} cannot be used ({cause}). Choose another with --port.") from error
-        self.base_url = f"http://{_HOST}:{self.server_address[1]}/v1"
-        self.one_reply_at_a_time = threading.Lock()  # Replies that took turns would each be slower than all in a row.
+
+class Server:
+    def __init__(self, listener: socket.socket, model: "Model", key: str | None) -> None:
+        self.base_url = f"http://{_HOST}:{listener.getsockname()[1]}/v1"
+        self._listener = listener
+        # It is silent, as a notebook would show each line under whichever cell is running. It keeps a connection
+        # for longer than clients do, so that none is closed just as a request sets out.
+        config = uvicorn.Config(
+            _Endpoint(model, key),
+            lifespan="off",
+            log_config=None,
+            log_level="critical",
+            timeout_keep_alive=120,
+            timeout_graceful_shutdown=1,
+        )
+        self._uvicorn = uvicorn.Server(config)
+
+    def serve_forever(self) -> None:
+        self._uvicorn.run([self._listener])
 
     def stop(self) -> None:
         """Returns at once, since the garbage collector may call it on any thread, this server's own included."""
-        threading.Thread(target=self.shutdown, daemon=True).start()
+        self._uvicorn.should_exit = True
 
 
-class _Refusal(RequestError):
-    def __init__(self, status: HTTPStatus, message: str) -> None:
-        super().__init__(message)
-        self.status = status
+class _Endpoint:
+    def __init__(self, model: "Model", key: str | None) -> None:
+        self._model, self._key = model, key
+        self._in_line, self._free_shares = asyncio.Lock(), asyncio.Semaphore(_SHARES)
 
-
-class _Handler(BaseHTTPRequestHandler):
-    server: Server
-    timeout = 30
-    disable_nagle_algorithm = True
-    _streaming = False
-
-    def handle(self) -> None:
-        with suppress(ConnectionError):  # The client has gone, so there is nobody to tell.
-            super().handle()
-
-    def do_GET(self) -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
         try:
-            self._route(self._body())
-        except (ConnectionError, TimeoutError):
-            raise
-        except RequestError as error:
-            self._fail(error.status, str(error), error.param, error.code)
+            self._check_caller(request)
+            answer = await self._answer(request)
+            response = answer if isinstance(answer, Response) else _json_response(HTTPStatus.OK, answer)
         except Exception as error:
-            self._fail(HTTPStatus.INTERNAL_SERVER_ERROR, f"The model failed: {type(error).__name__}: {error}")
+            response = _json_response(*_failure(error))
+        await response(scope, receive, send)
 
-    do_POST = do_GET
-
-    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
-        self._fail(code, message or HTTPStatus(code).phrase)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """A notebook would show each line under whichever cell is running."""
-
-    def _route(self, body: bytes) -> None:
-        self._refuse_web_pages()
-        name = self.server.model.name
-        card = {"id": name, "object": "model", "created": 0, "owned_by": "local", extras.CARD_FIELD: extras.VERSION}
-        route = self.command, unquote(self.path.partition("?")[0]).rstrip("/")
-        if route == ("POST", "/v1/chat/completions"):
-            self._complete(body)
-        elif route == ("POST", f"/v1{extras.STREAM}"):
-            self._stream_text(read_body(body, extras.StreamRequest))
-        elif route == ("POST", f"/v1{extras.LABEL_SCORES}"):
-            self._weigh_labels(body, "scores", self.server.model.label_scores)
-        elif route == ("POST", f"/v1{extras.CHOOSE}"):
-            self._weigh_labels(body, "choice", self.server.model.choose)
-        elif route == ("GET", "/v1/models"):
-            self._send(HTTPStatus.OK, {"object": "list", "data": [card]})
-        elif route == ("GET", f"/v1/models/{name}"):
-            self._send(HTTPStatus.OK, card)
-        else:
-            routes = "POST /v1/chat/completions and GET /v1/models"
-            raise _Refusal(HTTPStatus.NOT_FOUND, f"There is no {' '.join(route)}. This server has {routes}.")
-
-    def _refuse_web_pages(self) -> None:
+    def _check_caller(self, request: Request) -> None:
         """Any page may post to loopback, but the browser adds its Origin; one that rebinds its name keeps its Host."""
-        if "Origin" in self.headers or self.headers.get("Host", "").partition(":")[0].lower() not in _OWN_NAMES:
-            raise _Refusal(HTTPStatus.FORBIDDEN, f"Only programs that call {self.server.base_url} are answered.")
+        host = request.headers.get("Host", "").partition(":")[0].lower()
+        if "Origin" in request.headers or host not in (_HOST, "localhost"):
+            raise RequestError(f"Only programs that call {_HOST} are answered.", status=HTTPStatus.FORBIDDEN)
+        given = request.headers.get("Authorization", "").encode()
+        if self._key and not secrets.compare_digest(given, f"Bearer {self._key}".encode()):
+            message = "This endpoint belongs to one kernel, and needs the key in its llm.client.api_key."
+            raise RequestError(message, status=HTTPStatus.UNAUTHORIZED)
 
-    def _body(self) -> bytes:
-        length = self.headers.get("Content-Length", "0" if self.command == "GET" else "")
-        if not length.isdecimal() or len(length) > 20:
-            raise _Refusal(HTTPStatus.LENGTH_REQUIRED, "The request needs a Content-Length header.")
-        if int(length) > BODY_BYTES:
-            # A client hears the refusal only after it has sent its body, so a moderate one is read and dropped.
-            for start in range(0, int(length) if int(length) <= 64 * BODY_BYTES else 0, BODY_BYTES):
-                self.rfile.read(min(BODY_BYTES, int(length) - start))
-            raise _Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A request may have at most {BODY_BYTES:,} bytes.")
-        return self.rfile.read(int(length))
+    async def _answer(self, request: Request) -> Json | Response:
+        model, body = self._model, await _body(request)
+        card = {"id": model.name, "object": "model", "created": 0, "owned_by": "local"}
+        card[extras.CARD_FIELD] = extras.VERSION
+        route = request.method, request.scope["path"].rstrip("/")
+        if route == ("POST", "/v1/chat/completions"):
+            asked = read_request(body)
+            completion = await run_in_threadpool(Completion, model, asked)
+            chunks = self._in_turn(request, completion.most_tokens, completion.chunks())
+            return _stream(chunks) if asked.stream else completion.whole([chunk async for chunk in chunks])
+        if route == ("POST", f"/v1{extras.STREAM}"):
+            text = read_body(body, extras.StreamRequest)
+            settings = read_settings(text.options)
+            generation = await run_in_threadpool(model.generation, text.prompt, settings, model.grammar(settings))
+            return _stream(self._in_turn(request, generation.limit, ({"text": it} if it else {} for it in generation)))
+        if route == ("POST", f"/v1{extras.LABEL_SCORES}"):
+            return {"scores": await _weigh(model.label_scores, body)}
+        if route == ("POST", f"/v1{extras.CHOOSE}"):
+            return {"choice": await _weigh(model.choose, body)}
+        if route == ("GET", "/v1/models"):
+            return {"object": "list", "data": [card]}
+        if route == ("GET", f"/v1/models/{model.name}"):
+            return card
+        message = f"There is no {' '.join(route)}. This server has POST /v1/chat/completions and GET /v1/models."
+        raise RequestError(message, status=HTTPStatus.NOT_FOUND)
 
-    def _complete(self, body: bytes) -> None:
-        request = read_request(body)
-        completion = Completion(self.server.model, request, self._stop_if_client_left)
-        with self.server.one_reply_at_a_time:
-            self._stop_if_client_left()
-            if request.stream:
-                self._stream(completion.chunks())
-            else:
-                self._send(HTTPStatus.OK, completion.whole())
+    async def _in_turn(self, request: Request, tokens: int, events: Iterator[Json]) -> AsyncIterator[Json]:
+        """Replies share passes, but wait for their share of the cache: or each would push out the others' tokens."""
+        held = 0
+        try:
+            async with self._in_line:
+                while held < _SHARES and held * self._model.room < tokens * _SHARES:
+                    await self._free_shares.acquire()
+                    held += 1
+            async for event in iterate_in_threadpool(events):
+                if await request.is_disconnected():  # An interrupted cell closes its connection.
+                    return
+                if event:
+                    yield event
+        finally:
+            for _ in range(held):
+                self._free_shares.release()
 
-    def _stream_text(self, request: extras.StreamRequest) -> None:
-        model, settings = self.server.model, read_settings(request.options)
-        generation = model.generation(request.prompt, settings, model.grammar(settings))
 
-        def events() -> Iterator[dict[str, Any]]:
-            for piece in generation:
-                self._stop_if_client_left()
-                if piece:
-                    yield {"text": piece}
+async def _body(request: Request) -> bytes:
+    body = b""
+    async for part in request.stream():
+        if len(body := body + part) > BODY_BYTES:
+            message = f"A request may have at most {BODY_BYTES:,} bytes."
+            raise RequestError(message, status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+    return body
 
-        with self.server.one_reply_at_a_time:
-            self._stream(events())
 
-    def _weigh_labels(self, body: bytes, field: str, weigh: Callable[..., object]) -> None:
-        request = read_body(body, extras.LabelsRequest)
-        with self.server.one_reply_at_a_time:
-            self._stop_if_client_left()
-            self._send(HTTPStatus.OK, {field: weigh(request.prompt, request.labels, request.prefill)})
+async def _weigh(weigh: Callable[..., Any], body: bytes) -> Any:
+    asked = read_body(body, extras.LabelsRequest)
+    return await run_in_threadpool(weigh, asked.prompt, asked.labels, asked.prefill)
 
-    def _stop_if_client_left(self) -> None:
-        """An interrupted cell closes its connection, and so ends the reply."""
-        if select.select([self.connection], [], [], 0)[0] and not self.connection.recv(1, socket.MSG_PEEK):
-            raise ConnectionAbortedError
 
-    def _stream(self, chunks: Iterator[dict[str, Any]]) -> None:
-        self._begin(HTTPStatus.OK, {"Content-Type": "text/event-stream", "Cache-Control": "no-cache"})
-        self._streaming = True
-        for chunk in chunks:
-            self._send_event(json.dumps(chunk))
-        self._send_event("[DONE]")
+def _stream(events: AsyncIterator[Json]) -> Response:
+    async def lines() -> AsyncIterator[str]:
+        try:
+            async for event in events:
+                yield f"data: {json.dumps(event)}\n\n"
+            yield "data: [DONE]\n\n"
+        except Exception as error:
+            yield f"data: {json.dumps(_failure(error)[1])}\n\n"
 
-    def _fail(self, status: int, message: str, param: str | None = None, code: str | None = None) -> None:
-        kind = "server_error" if status == HTTPStatus.INTERNAL_SERVER_ERROR else "invalid_request_error"
-        error = {"error": {"message": message, "type": kind, "param": param, "code": code}}
-        if self._streaming:
-            self._send_event(json.dumps(error))
-        else:
-            self._send(status, error)
+    return StreamingResponse(lines(), media_type="text/event-stream", headers={"Cache-Control": "no-cache"})
 
-    def _send(self, status: int, value: dict[str, Any]) -> None:
-        body = json.dumps(value).encode()
-        self._begin(status, {"Content-Type": "application/json", "Content-Length": str(len(body))})
-        self.wfile.write(body)
 
-    def _send_event(self, data: str) -> None:
-        self.wfile.write(f"data: {data}\n\n".encode())
+def _failure(error: Exception) -> tuple[HTTPStatus, Json]:
+    if isinstance(error, RequestError):
+        fields = {"message": str(error), "type": "invalid_request_error", "param": error.param, "code": error.code}
+        return error.status, {"error": fields}
+    message = f"The model failed: {type(error).__name__}: {error}"
+    fields = {"message": message, "type": "server_error", "param": None, "code": None}
+    return HTTPStatus.INTERNAL_SERVER_ERROR, {"error": fields}
 
-    def _begin(self, status: int, headers: dict[str, str]) -> None:
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
+
+def _json_response(status: HTTPStatus, value: Json) -> Response:
+    # Starlette's own would fail on half of a surrogate pair, which an error may quote.
+    return Response(json.dumps(value), status, media_type="application/json")
