@@ -91,7 +91,8 @@ def loose_json_rule(parameters: str) -> str:
     if not LLMatcher.validate_grammar(schema_grammar(whole)):
         return json_rule(whole)
     # A definition is compiled only once something refers to it. So they start empty, and are filled in last.
-    kept = {it: {name: {} for name in whole[it]} for it in _DEFINITIONS if isinstance(whole.get(it), dict)}
+    defined = [keyword for keyword in _DEFINITIONS if isinstance(whole.get(keyword), dict)]
+    kept: dict[str, Any] = {keyword: {name: {} for name in whole[keyword]} for keyword in defined}
 
     def holds() -> bool:
         return not LLMatcher.validate_grammar(schema_grammar(kept))

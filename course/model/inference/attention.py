@@ -40,7 +40,7 @@ class CachedAttention:
 
         # Query heads that share a key head become more rows of that head, so that its keys are read once.
         rows: list[tuple[int, int]] = []  # A new token's number in the pass, and a head's in its group.
-        ends, first = [], 0
+        ends, first = list[int](), 0
         for block in blocks:
             rows += [(first + token, head) for token in range(len(block.tokens)) for head in range(group)]
             rows += rows[-1:] * (-len(rows) % _ROW_MULTIPLE)

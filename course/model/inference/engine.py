@@ -13,6 +13,7 @@ from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
+import psutil
 import torch
 from numpy.typing import NDArray
 
@@ -134,6 +135,7 @@ class Engine:
                 if self._device.type == "cpu":
                     dtype = self._dtype or (torch.int8 if HAS_FBGEMM else quicker_dtype(rows=1))
                 network = Llama(self._folder, self._config, dtype, Kernels(), self._device, self._adapter)
+                psutil.heap_trim()  # Gives back what rounding the weights took.
                 return LlamaBackend(network, self.room)
             from course.model.inference.transformers_backend import (
                 TransformersBackend,  # transformers' models take seconds to import.

@@ -76,10 +76,11 @@ def _int8(weight: Tensor) -> Product:
     """A few columns of a state are so large that the rest would round to nothing. So the weight's columns are brought
     to one size, and both sides are mixed by a rotation that cancels in the product (QuaRot: Ashkboos and others, 2024).
     """
-    sizes = weight.square().mean(0).sqrt_().clamp_(min=_TINY)
+    parts = weight.split(512)  # Each stays in the processor's cache.
+    sizes = (torch.stack([part.square().sum(0) for part in parts]).sum(0) / len(weight)).sqrt_().clamp_(min=_TINY)
     rotation = _hadamard(math.gcd(len(sizes), _MIXED_COLUMNS))
-    rounded = [_rounded(_mixed(part / sizes, rotation)) for part in weight.split(512)]  # Parts stay in the cache.
-    whole, scales = (torch.cat(parts) for parts in zip(*rounded, strict=True))
+    rounded = [_rounded(_mixed(part / sizes, rotation)) for part in parts]
+    whole, scales = (torch.cat(it) for it in zip(*rounded, strict=True))
     multiply = _whole_by_whole(whole, scales) if HAS_FBGEMM else _float_by_whole(whole, scales)
     return lambda rows: multiply(_mixed(rows * sizes, rotation))
 
