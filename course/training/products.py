@@ -14,6 +14,7 @@ from course.model.inference.products import (
     head_product,
     product,
     quicker_dtype,
+    rounded_product,
 )
 
 _LIKELY_TOKENS = 4096
@@ -29,7 +30,8 @@ def quickest_dtype() -> torch.dtype:
 
 def frozen_linear(weight: Tensor, dtype: torch.dtype) -> Product:
     """The weight is packed once for each direction."""
-    return partial(_FrozenProduct.apply, product(weight, dtype), product(weight.T.contiguous(), dtype))
+    backwards = rounded_product([weight.T.contiguous()]) if dtype == torch.int8 else product(weight.T, dtype)
+    return partial(_FrozenProduct.apply, product(weight, dtype), backwards)
 
 
 def frozen_head(weight: Tensor, dtype: torch.dtype) -> Product:

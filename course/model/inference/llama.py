@@ -6,6 +6,7 @@ are already quantised: a model that has them runs through transformers.
 """
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -112,8 +113,11 @@ class Llama:
             adapter.check_layers({"lm_head": table} | {at + name: shapes[name] for at in prefixes for name in shapes})
         self._weights = Weights(folder, adapter)
         self._embedding = self._weights.stored("model.embed_tokens", table)
-        self.head = self._head(config, table)  # First, since it takes the most memory while it is made.
-        self.layers = [[self._product(prefix, stack) for stack in self.stacks] for prefix in prefixes]
+        # Packing uses one core, and the other steps are too short to share out. So each thread takes whole weights.
+        with ThreadPoolExecutor(2, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            head = pool.submit(self._head, config, table)  # First, since it takes the most memory while it is made.
+            self.layers = list(pool.map(lambda prefix: [self._product(prefix, it) for it in self.stacks], prefixes))
+        self.head = head.result()
 
     def states(self, ids: Tensor, positions: Tensor, attend: Attend, layers: Sequence[Sequence[Product]]) -> Tensor:
         """Each token's final state, which `head` makes into logits. `layers` are its own, or those with adapters."""

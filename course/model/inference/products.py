@@ -5,7 +5,7 @@ import os
 import platform
 import timeit
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 import torch
@@ -24,7 +24,11 @@ _LARGEST = 127
 _MIXED_COLUMNS = 64
 _FEWEST_MIXED = 12  # For fewer rows MKL has other kernels, which add in another order.
 _FEW_ROWS = 16
+_PART_ROWS = 256  # So much of a weight stays in the processor's cache while it is rounded.
 _TINY = 1e-30
+
+# torch deprecates quantised tensors, but its FBGEMM takes weights in no other form.
+warnings.filterwarnings("ignore", ".*quantized tensor creation", module=__name__)
 
 
 def chosen_dtype() -> torch.dtype | None:
@@ -76,13 +80,17 @@ def _int8(weight: Tensor) -> Product:
     """A few columns of a state are so large that the rest would round to nothing. So the weight's columns are brought
     to one size, and both sides are mixed by a rotation that cancels in the product (QuaRot: Ashkboos and others, 2024).
     """
-    parts = weight.split(512)  # Each stays in the processor's cache.
+    parts = weight.split(_PART_ROWS)
     sizes = (torch.stack([part.square().sum(0) for part in parts]).sum(0) / len(weight)).sqrt_().clamp_(min=_TINY)
     rotation = _hadamard(math.gcd(len(sizes), _MIXED_COLUMNS))
-    rounded = [_rounded(_mixed(part / sizes, rotation)) for part in parts]
-    whole, scales = (torch.cat(it) for it in zip(*rounded, strict=True))
-    multiply = _whole_by_whole(whole, scales) if HAS_FBGEMM else _float_by_whole(whole, scales)
+    multiply = rounded_product(_mixed(part / sizes, rotation) for part in parts)
     return lambda rows: multiply(_mixed(rows * sizes, rotation))
+
+
+def rounded_product(parts: Iterable[Tensor]) -> Product:
+    """In int8, for a weight that comes in runs of rows, and inputs without outliers."""
+    whole, scales = (torch.cat(it) for it in zip(*map(_rounded, parts), strict=True))
+    return _whole_by_whole(whole, scales) if HAS_FBGEMM else _float_by_whole(whole, scales)
 
 
 @cache
@@ -102,21 +110,22 @@ def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
     """AVX2 adds two neighbours' products in 16 bits, so each such pair of weights must fit in a byte together."""
     pairs = weight[:, :-1:2] + weight[:, 1::2]
     scales = (torch.maximum(weight.abs().amax(1), pairs.abs_().amax(1)) / _LARGEST).clamp_(min=_TINY)
-    return weight.div_(scales[:, None]).round_().to(torch.int8), scales
+    return (weight / scales[:, None]).round_().to(torch.int8), scales
 
 
 def _whole_by_whole(whole: Tensor, scales: Tensor) -> Product:
     """On x86. Each row is rounded on a scale of its own, so its result does not depend on the other rows."""
     zero_points = torch.zeros(len(whole), dtype=torch.long)
-    with warnings.catch_warnings(action="ignore"):  # torch deprecates this kind of tensor, but FBGEMM takes no other.
-        weight = torch._make_per_channel_quantized_tensor(whole, scales.double(), zero_points, 0)
+    weight = torch._make_per_channel_quantized_tensor(whole, scales.double(), zero_points, 0)
     torch.backends.quantized.engine = "fbgemm"
     packed = torch.ops.quantized.linear_prepack(weight, None)
     round_and_multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
 
     def multiply(rows: Tensor) -> Tensor:
-        peaks = rows.abs().amax(1, keepdim=True).clamp_min_(_TINY)
-        return round_and_multiply(rows.div_(peaks), 1 / _LARGEST, _LARGEST + 1, packed).mul_(peaks)
+        # abs copies, which costs more than two further operations once there are many rows.
+        peaks = rows.abs().amax(1) if rows.shape[0] <= _FEW_ROWS else torch.maximum(rows.amax(1), rows.amin(1).neg_())
+        peaks = peaks.clamp_min_(_TINY).unsqueeze_(1)
+        return round_and_multiply(rows / peaks, 1 / _LARGEST, _LARGEST + 1, packed).mul_(peaks)
 
     return multiply
 
