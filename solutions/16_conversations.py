@@ -161,7 +161,7 @@ def choose_seat(wish: str, current: str, free: list[str]) -> str | None:
 #
 # 1. If `check_call(call, toolbox.schemas)` finds a problem, return that.
 # 2. Call `toolbox.tools[name]` with the call's arguments, as keywords. If it raises an `Exception`, return
-#    `str(error)`, whether the tool reads or writes.
+#    `str(error)`, whether the tool reads or writes. Catch nothing else.
 # 3. If `needs_approval(name, toolbox.effects)` is false, return the tool's text.
 # 4. Otherwise that text is a move. `park(journal, run, {"id": call["id"], "name": move, "arguments": {}})`. This is the
 #    only step that parks anything.

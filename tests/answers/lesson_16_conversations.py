@@ -64,7 +64,7 @@ def carry_on(chat, ask, toolbox, journal, max_calls=4):
             seen = []
             for it in recent:
                 seen.append((it["name"], it["arguments"]))
-                if toolbox.effects[call["name"]] == ["read"] and toolbox.effects[it["name"]] != ["read"]:
+                if toolbox.only_reads(call["name"]) and not toolbox.only_reads(it["name"]):
                     seen.clear()
             if call["arguments"] is None or len(recent) >= max_calls or (call["name"], call["arguments"]) in seen:
                 message = dict(GIVE_UP)
@@ -104,6 +104,13 @@ WRONG = {
         Wrong("matches a seat's end", "in full", edit=("seat == wish", "seat.endswith(wish)")),
         Wrong("moves someone who sits there already", "already fits", edit=("[current, *free]", "free")),
         Wrong("falls back on the present seat", "return None", edit=("default=None", "default=current")),
+        Wrong(
+            "gives up on a full flight",
+            "full flight",
+            ("    fitting =", "    if not free:\n        return None\n    fitting ="),
+        ),
+        Wrong("finds a seat inside the wish", "14C is not 4C", ("seat == wish", "seat in wish")),
+        Wrong("takes the last of equals", "in whatever order", (KEY, "(abs(int(it[:-1]) - row), -free.index(it))")),
     ],
     "settle": [
         Wrong("works the move out again", "called again", edit=("if not journal.entries(run):", "if True:")),
@@ -129,6 +136,36 @@ WRONG = {
             "not before",
             edit=(FINISH, f'journal.set(entry["key"], "done")\n        {FINISH}'),
         ),
+        Wrong(
+            "drops falsy arguments",
+            "all of the call's arguments",
+            ('**call["arguments"]', '**{k: v for k, v in call["arguments"].items() if v}'),
+        ),
+        Wrong("waits on an empty read", "only a wait gives None", ("return text", "return text or None")),
+        Wrong("strips a read", "as it is", ("return text", "return text.strip()")),
+        Wrong("fills an empty error", "even if that is empty", ("str(error)", "str(error) or repr(error)")),
+        Wrong("takes the error's argument", "str(error)", ("str(error)", "error.args[0]")),
+        Wrong("swallows an interrupt", "interrupt", ("except Exception", "except BaseException")),
+        Wrong("rewords the problem", "check_call finds", ("return problem", 'return f"Error: {problem}"')),
+        Wrong(
+            "asks about a calculator",
+            "empty list",
+            ('not needs_approval(call["name"], toolbox.effects)', 'toolbox.effects.get(call["name"]) == ["read"]'),
+        ),
+        Wrong("chooses its own key", "Use park", ("park(journal, run,", "journal.add(run, run,")),
+        Wrong(
+            "waits on an empty result",
+            "even if that is empty",
+            ('["result"]["content"]', '["result"]["content"] or None'),
+        ),
+        Wrong(
+            "checks an old call again",
+            "Check only a new call",
+            (
+                "    if not journal",
+                "    if problem := check_call(call, toolbox.schemas):\n        return problem\n    if not journal",
+            ),
+        ),
     ],
     "carry_on": [
         Wrong("takes an empty result for a wait", "only None waits", edit=("text is None", "not text")),
@@ -148,6 +185,24 @@ WRONG = {
         Wrong("allows one call too many", "max_calls", edit=(">= max_calls", "> max_calls")),
         Wrong("refuses words after the last call", "in words", edit=("too_many = new and (", "too_many = (")),
         Wrong("shows the model one message", "all of the chat", edit=("ask(messages)", "ask(messages[-1:])")),
+        Wrong("knows one chat", "under the run", ('f"{chat}/', 'f"chat/')),
+        Wrong(
+            "takes no arguments for unreadable",
+            "only None cannot",
+            ('new[0]["arguments"] is None', 'not new[0]["arguments"]'),
+        ),
+        Wrong("looks for the key alone", "is no call", ('last.get("tool_calls")', '"tool_calls" in last')),
+        Wrong("gives up on no words", "no words", ("if unusable or", 'if not (new or turn["text"]) or unusable or')),
+        Wrong("compares ids too", "whatever its id", ("is_stuck([*new, other], times=2)", "[other] == new")),
+        Wrong("takes 0 for no limit", "max_calls of 0", (">= max_calls", ">= (max_calls or 4)")),
+        Wrong("counts dropped calls", "dropped", ("len(calls) >= max_calls", 'len(calls + turn["calls"]) > max_calls')),
+        Wrong("shows the model a window", "all of the chat", ("ask(messages)", "ask(messages[-20:])")),
+        Wrong("strips a result", "as they are", ('"content": text}', '"content": text.strip()}')),
+        Wrong(
+            "takes unknown effects for a read",
+            "unknown effects",
+            ('toolbox.only_reads(call["name"])', '"write" not in (toolbox.effects[call["name"]] or [])'),
+        ),
     ],
     "wilson": [
         Wrong("centres on p", "pulled towards", edit=("(p + z**2 / (2 * total)) / shrink", "p")),
@@ -158,6 +213,8 @@ WRONG = {
             "minus the spread",
             edit=("centre - spread, centre + spread", "centre + spread, centre - spread"),
         ),
+        Wrong("takes 0 for no z", "even 0", ("    if total", "    z = z or 1.96\n    if total")),
+        Wrong("wants two cases", "one case", ("total == 0", "total <= 1")),
     ],
     "compare": [
         Wrong("is one-sided", "double", edit=("2 * ways", "ways")),
@@ -165,5 +222,7 @@ WRONG = {
         Wrong("lets p pass 1", "at most 1", edit=("min(1.0,", "min(9.0,")),
         Wrong("sums to the first's count", "whichever", edit=("min(only_first, only_second)", "only_first")),
         Wrong("cuts the longer list", "different lengths", edit=(", strict=True", "")),
+        Wrong("rounds p", "tiny p", ("2 * ways / 2**n", "round(2 * ways / 2**n, 12)")),
+        Wrong("overflows 64 bits", "many cases", ("2**n", "2 ** min(n, 63)")),
     ],
 }

@@ -10,7 +10,8 @@ def read_tool_result(call_id, response):
         case {"result": {"content": [], "structuredContent": dict(value)} as result}:
             text, failed = json.dumps(value, ensure_ascii=False), result.get("isError", False)
         case {"result": result}:
-            lines = [it.get("resource", it).get("text", it.get("uri", "[%s]" % it["type"])) for it in result["content"]]
+            keys = {"text": "text", "resource": "text", "resource_link": "uri"}
+            lines = [it.get("resource", it).get(keys.get(it["type"]), "[%s]" % it["type"]) for it in result["content"]]
             text = "\\n".join(lines)
             failed = result.get("isError", False)
     return dict(id=call_id, content=text, is_error=failed)
@@ -103,6 +104,8 @@ def with_budget(reply, count, budget):
 
 _TRY = "await asyncio.wait_for(tool(**arguments), seconds)"
 _CAUGHT = "(TimeoutError, ConnectionError)"
+_CHECKED = "iter_errors(arguments)"
+_TOTAL = 'response["usage"]["total_tokens"]'
 _ASKS = "if needs_approval(name, effects):"
 _HINTED = 'any(t["name"] == name and t.get("annotations", {}).get("readOnlyHint") for t in listed)'
 
@@ -126,6 +129,24 @@ WRONG = {
         Wrong("goes by the joined text", "only if there is no block", ("not lines", "not any(lines)")),
         Wrong("skips an empty object", "still one", (" is not None", "")),
         Wrong("escapes accents", "accents", (", ensure_ascii=False", "")),
+        Wrong("fills an empty message", "content is the message", ('["message"]', '["message"] or "Unknown error."')),
+        Wrong(
+            "answers an error under the wire's id",
+            "call's id",
+            ('call_id, "content": response', 'response.get("id", call_id), "content": response'),
+        ),
+        Wrong("drops repeated lines", "each time", ("join(lines)", "join(dict.fromkeys(lines))")),
+        Wrong("sorts the keys", "as it is", ("ensure_ascii=False", "ensure_ascii=False, sort_keys=True")),
+        Wrong(
+            "unwraps a result",
+            "whole of",
+            (
+                'dumps(result["structuredContent"]',
+                'dumps(result["structuredContent"].get("result", result["structuredContent"])',
+            ),
+        ),
+        Wrong("takes any text", "block's type", ('{"type": "text", "text": line}', '{"text": line}')),
+        Wrong("cuts a long text", "however long", ("join(lines)", "join(lines)[:20_000]")),
     ],
     "check_arguments": [
         Wrong("leaves formats out", "format_checker", ("format_checker=kind.FORMAT_CHECKER, ", "")),
@@ -140,6 +161,31 @@ WRONG = {
             ("validator_for(schema, default=Draft202012Validator)", "Draft202012Validator"),
         ),
         Wrong("passes what it cannot check", "one problem", ('return ["This tool', 'return []  # ["This tool')),
+        *(
+            Wrong(
+                f"drops {value}",
+                "drop none",
+                (_CHECKED, f"iter_errors({{k: v for k, v in arguments.items() if v != {value}}})"),
+            )
+            for value in ('""', "None", "[]", "0")
+        ),
+        Wrong(
+            "reads numbers in text",
+            "Convert no value",
+            (_CHECKED, "iter_errors({k: int(v) if str(v).isdigit() else v for k, v in arguments.items()})"),
+        ),
+        Wrong(
+            "passes empty arguments", "one problem", ("    try:", "    if not arguments:\n        return []\n    try:")
+        ),
+        Wrong("gives ten errors", "each error", ("in errors]", "in errors[:10]]")),
+        Wrong("merges equal errors", "each error", ('return [f"', 'return list({f"', "in errors]", "in errors})")),
+        Wrong("cuts a message", "however long", ("{error.message}", "{error.message[:200]}")),
+        Wrong(
+            "checks the schema as the latest version",
+            "its own version",
+            ("kind.check_schema", "Draft202012Validator.check_schema"),
+        ),
+        Wrong("chooses the class outside the try", "Never raise", ("    try:", "    validator_for(schema)\n    try:")),
     ],
     "call_with_limits": [
         Wrong("never awaits", "never ran", (_TRY, "tool(**arguments)")),
@@ -160,6 +206,16 @@ WRONG = {
         Wrong("leaves a late try running", "cancelled", ("(tool(**arguments),", "(asyncio.shield(tool(**arguments)),")),
         Wrong("passes one dict", "as keywords", ("**arguments", "arguments")),
         Wrong("says that it failed", "NO_ANSWER", ("return NO_ANSWER", 'return {"error": {"message": "Failed."}}')),
+        Wrong("takes an empty response for none", "empty response", (_TRY, f"{_TRY} or NO_ANSWER")),
+        Wrong("caps the pause", "then 2", ("0.5 * 2 ** (attempt - 1)", "min(30, 0.5 * 2 ** (attempt - 1))")),
+        Wrong("caps the time", "however many", ("), seconds)", "), min(seconds, 60))")),
+        Wrong(
+            "drops None",
+            "all of its arguments",
+            ("**arguments", "**{k: v for k, v in arguments.items() if v is not None}"),
+        ),
+        Wrong("retries a RuntimeError", "on any try", (_CAUGHT, "(TimeoutError, ConnectionError, RuntimeError)")),
+        Wrong("hides a write's exception", "only try", (_CAUGHT, f"({_CAUGHT} if repeatable else Exception)")),
     ],
     "screen_call": [
         Wrong("believes a hint", "play no part", (_ASKS, f"if needs_approval(name, effects) and not {_HINTED}:")),
@@ -182,6 +238,30 @@ WRONG = {
             ('call["arguments"] is None', 'not call["arguments"]', "call['error']", "call.get('error')"),
         ),
         Wrong("runs what nobody knows", "unknown effects", (_ASKS, 'if "write" in (effects[name] or []):')),
+        Wrong("goes by truth", "unknown effects", ('tool["name"] in effects', 'effects.get(tool["name"])')),
+        Wrong(
+            "takes an empty list for all",
+            "allows nothing",
+            ('tool["name"] in effects', 'not effects or tool["name"] in effects'),
+        ),
+        Wrong("looks for two alone", "three times", ("> 1", "== 2", "[schema]", "[schema, *_]")),
+        Wrong("forgives letter case", "exactly one", ('= call["name"], [', '= call["name"].lower(), [')),
+        Wrong("names ten tools", "must include", ("join(usable)", "join(usable[:10])")),
+        Wrong("tells five problems", "must include", ("join(problems)", "join(problems[:5])")),
+        Wrong(
+            "does not check empty arguments",
+            "checked too",
+            (
+                'check_arguments(call["arguments"], schema)',
+                'call["arguments"] and check_arguments(call["arguments"], schema)',
+            ),
+        ),
+        Wrong("asks about a calculator", "empty list of effects", (_ASKS, 'if effects[name] != ["read"]:')),
+        Wrong(
+            "names every tool to a clash",
+            "do not tell the model",
+            ("so it cannot be used.", "so use one of {list(effects)}."),
+        ),
     ],
     "with_budget": [
         Wrong(
@@ -195,5 +275,37 @@ WRONG = {
         Wrong("takes no usage for free", "With no usage", ("else prompt + allowed", "else 0")),
         Wrong("trips over None", "With no usage", ('response.get("usage")', '"usage" in response')),
         Wrong("shares one count", "own count", ("    spent = 0", "    global spent; spent = 0", "nonlocal", "global")),
+        Wrong(
+            "adds the prompt and the completion",
+            "no sum",
+            (_TOTAL, 'response["usage"]["prompt_tokens"] + response["usage"]["completion_tokens"]'),
+        ),
+        Wrong(
+            "takes cached tokens off",
+            "total_tokens",
+            (_TOTAL, f'{_TOTAL} - response["usage"]["prompt_tokens_details"]["cached_tokens"]'),
+        ),
+        Wrong("takes a total of 0 for none", "reported 0", (_TOTAL, f"({_TOTAL} or prompt + allowed)")),
+        Wrong(
+            "takes a budget of 0 for no limit",
+            "budget of 0",
+            ("    spent = 0", "    spent, budget = 0, budget or 10**9"),
+        ),
+        Wrong(
+            "takes a max_tokens of 0 for no limit", "max_tokens of 0", ("min(max_tokens,", "min(max_tokens or budget,")
+        ),
+        Wrong("counts without the tools", "Give `count`", ("count(messages, tools)", "count(messages, [])")),
+        Wrong(
+            "sends None for no tools", "on as they are", ("reply(messages, tools,", "reply(messages, tools or None,")
+        ),
+        Wrong("takes the usage out", "response returned", (_TOTAL, 'response.pop("usage")["total_tokens"]')),
+        Wrong(
+            "raises once it has overspent",
+            "still returned",
+            (
+                "        return response",
+                "        if spent > budget:\n            raise RuntimeError()\n        return response",
+            ),
+        ),
     ],
 }

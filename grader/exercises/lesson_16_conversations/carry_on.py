@@ -12,6 +12,8 @@ from grader.engine.exercise import Case, Exercise, require
 from grader.engine.scripted import Script, attempt
 
 _GIVE_UP = {"role": "assistant", "content": "Sorry, I could not work that out."}
+_CHAT = "Ada"
+_ERRORS = {"raises": ConnectionError, "raises RuntimeError": RuntimeError, "raises ValueError": ValueError}
 _SHAPE = {"type": "object", "properties": {"city": {"type": "string"}}}
 
 
@@ -22,24 +24,25 @@ def _drive(
         raise ConnectionError("The power went off.")
 
     tools = {
-        "gate": lambda city: "" if city == "Nowhere" else f"Gate of {city}.",
+        "gate": lambda city="Home", **_: {"Nowhere": "", "Spaced": " Error\n"}.get(city, f"Gate of {city}."),
         "cancel": lambda city: f"cancel {city}",
     }
     schemas = [{"name": name, "description": "", "input_schema": _SHAPE} for name in tools]
-    toolbox, journal = Toolbox(schemas, tools, {"gate": ["read"], "cancel": ["write"]}, apply), Journal()
+    effects = {"gate": ["read"], "cancel": ["write"], "add": [], "offers": None}
+    toolbox, journal = Toolbox(schemas, tools, effects, apply), Journal()
     journal.append("another chat", {"role": "user", "content": "Hello?"})
-    journal.extend("chat", messages)
-    scripted = [ConnectionError("The model is gone.") if turn == "raises" else turn for turn in turns]
+    journal.extend(_CHAT, messages)
+    scripted = [_ERRORS[turn]("The model is gone.") if isinstance(turn, str) else turn for turn in turns]
     ask = Script(scripted, "It asked the model again when it should have returned, or have appended GIVE_UP.")
-    ended = attempt(answer, "chat", ask, toolbox, journal, **options)
+    ended = attempt(answer, _CHAT, ask, toolbox, journal, **options)
     if reply:
         for entry in journal.entries():
-            journal.set(entry["key"], reply)
-        ended = attempt(answer, "chat", ask, toolbox, journal, **options)
+            journal.set(entry["key"], reply, {"content": "Cancelled."} if reply == "done" else None)
+        ended = attempt(answer, _CHAT, ask, toolbox, journal, **options)
     runs = [entry["run"] for entry in journal.entries()]
     return {
         "ended": ended,
-        "messages": journal.messages("chat"),
+        "messages": journal.messages(_CHAT),
         "asked": [call[0] for call in ask.calls],
         "runs": runs,
     }
@@ -56,8 +59,14 @@ def _turn(*calls: str, text: str = "", stop: str = "") -> dict[str, Any]:
 
 
 def _called(call: str, result: str | None = None) -> list[Message]:
-    turn = _turn(call)
-    content = f"Gate of {call.split()[1]}." if result is None else result
+    return _answered(_turn(call), f"Gate of {call.split()[1]}." if result is None else result)
+
+
+def _gate(call_id: str, **arguments: str) -> dict[str, Any]:
+    return {"text": "", "calls": [{"id": call_id, "name": "gate", "arguments": arguments}], "stop": "calls"}
+
+
+def _answered(turn: dict[str, Any], content: str) -> list[Message]:
     return [assistant_message(turn), {"role": "tool", "tool_call_id": turn["calls"][0]["id"], "content": content}]
 
 
@@ -73,7 +82,7 @@ def _case(
     rule: str, messages: list[Message], turns: list[Any], added: list[Message], reply: str = "", **options: int
 ) -> Case:
     script = [
-        turn if turn == "raises" else f"{_short([assistant_message(turn)])[0]} ({turn['stop']})" for turn in turns
+        turn if isinstance(turn, str) else f"{_short([assistant_message(turn)])[0]} ({turn['stop']})" for turn in turns
     ]
     shown = f"the journal holds {_short(messages)}; the scripted model's turns are {script}"
     shown += f"; then the entry becomes {reply}, and it is called again" * bool(reply) + f"; {options}" * bool(options)
@@ -82,8 +91,9 @@ def _case(
 
 def _judge(case: Case, got: Any) -> None:
     before, ended = case.given["messages"], got["ended"]
-    if "raises" in case.given["turns"] or case.given["reply"] == "in progress":
-        require("ConnectionError" in ended.get("raised", []), "If ask or settle raises, let the exception through.")
+    errors = [_ERRORS[turn].__name__ for turn in case.given["turns"] if isinstance(turn, str)]
+    if errors := errors + ["ConnectionError"] * (case.given["reply"] == "in progress"):
+        require(errors[0] in ended.get("raised", []), "If ask or settle raises, let the exception through.")
     else:
         require("returned" in ended, f"It raised {ended.get('raised', [''])[0]}: {ended.get('message')}. {case.rule}")
     added = got["messages"][len(before) :]
@@ -98,7 +108,7 @@ def _judge(case: Case, got: Any) -> None:
     prompts = [whole[:at] for at in range(len(before), len(whole)) if whole[at]["role"] == "assistant"]
     why = "Give ask all of the chat's messages, as the journal has them at that moment."
     require(got["asked"][: len(prompts)] == prompts, why, expected=prompts, got=got["asked"])
-    runs = [f"chat/{at + 1}" for at in range(len(before), len(whole)) if '"name": "cancel"' in json.dumps(whole[at])]
+    runs = [f"{_CHAT}/{at + 1}" for at in range(len(before), len(whole)) if '"name": "cancel"' in json.dumps(whole[at])]
     require(
         got["runs"] == runs, 'Settle each call under the run f"{chat}/{len(messages)}".', expected=runs, got=got["runs"]
     )
@@ -117,6 +127,8 @@ _SAID = assistant_message(_BYE)
 _OSLO, _LIMA, _CANCEL = _called("gate Oslo"), _called("gate Lima"), _called("cancel Oslo", "Not done: cancel Oslo")
 _FIVE = [f"gate Town{number}" for number in range(5)]
 _FOUR_DONE = [message for call in _FIVE[:4] for message in _called(call)]
+_MANY = [f"gate Town{number}" for number in range(13)]
+_ADD, _OFFERS = _called("add Oslo", "4"), _called("offers Oslo", "None today.")
 
 CARRY_ON = Exercise(
     name="carry_on",
@@ -227,6 +239,94 @@ CARRY_ON = Exercise(
         ),
         _case("Append each message as soon as you have it.", [_USER], [_turn("gate Oslo"), "raises"], _OSLO),
         _case("Append nothing if settle raises.", [_USER], [_turn("cancel Oslo")], _CANCEL[:1], "in progress"),
+        *(
+            _case("Let any exception from ask through.", [_USER], [error], [])
+            for error in ("raises RuntimeError", "raises ValueError")
+        ),
+        *(
+            _case('An empty "tool_calls" is no call: return at once.', [_USER, _SAID | {"tool_calls": nothing}], [], [])
+            for nothing in (None, list[Any]())
+        ),
+        _case("An empty message is the person's message all the same.", [_USER | {"content": ""}], [_BYE], [_SAID]),
+        _case("A turn with no words is appended like any other.", [_USER], [_turn()], [_SAID | {"content": ""}]),
+        _case(
+            "Append texts as they are, and go on whatever a result says.",
+            [_USER],
+            [_turn("gate Spaced"), _turn(text=" Hm.\n")],
+            [*_called("gate Spaced", " Error\n"), _SAID | {"content": " Hm.\n"}],
+        ),
+        _case(
+            "Empty arguments can be read: only None cannot.",
+            [_USER],
+            [_gate("c1"), _BYE],
+            [*_answered(_gate("c1"), "Gate of Home."), _SAID],
+        ),
+        _case("Give up if the first call could not be read.", [_USER], [_turn("gate", "gate Oslo")], [_GIVE_UP]),
+        *(
+            _case("Give up on any other stop, with or without a call.", [_USER], [_BYE | {"stop": stop}], [_GIVE_UP])
+            for stop in ("length", "refusal", "incomplete")
+        ),
+        _case("A call that still waits is left as it is.", [_USER], [_turn("cancel Oslo")], _CANCEL[:1], "waiting"),
+        _case(
+            "After a yes, the result goes back to the model.",
+            [_USER],
+            [_turn("cancel Oslo"), _BYE],
+            [*_called("cancel Oslo", "Cancelled."), _SAID],
+            "done",
+        ),
+        _case("A repeat is one whatever its id.", [_USER, *_OSLO], [_gate("new", city="Oslo")], [_GIVE_UP]),
+        _case(
+            "A repeat is one whatever the order of its arguments.",
+            [_USER, *_answered(_gate("c1", city="Oslo", day="Friday"), "Gate of Oslo.")],
+            [_gate("c1", day="Friday", city="Oslo")],
+            [_GIVE_UP],
+        ),
+        _case(
+            "A call with no arguments can be a repeat.", [_USER, *_answered(_gate("c1"), "")], [_gate("c2")], [_GIVE_UP]
+        ),
+        _case(
+            "Other arguments make another call, even in letter case, and even under the same empty id.",
+            [_USER, *_answered(_gate("", city="Oslo"), "Gate of Oslo.")],
+            [_gate("", city="OSLO"), _BYE],
+            [*_answered(_gate("", city="OSLO"), "Gate of OSLO."), _SAID],
+        ),
+        _case(
+            "Calls that are dropped are no repeats, and do not count towards max_calls.",
+            [_USER, *_OSLO],
+            [_turn("gate Lima", "gate Oslo", "gate Lima"), _BYE],
+            [*_LIMA, _SAID],
+            max_calls=2,
+        ),
+        _case(
+            "Ask only_reads: a tool of unknown effects is a write, so a read after it is no repeat.",
+            [_USER, *_OSLO, *_OFFERS],
+            [_turn("gate Oslo"), _BYE],
+            [*_OSLO, _SAID],
+        ),
+        _case(
+            "Ask only_reads: a tool of unknown effects is a write, and is compared with every recent call.",
+            [_USER, *_OFFERS, *_CANCEL],
+            [_turn("offers Oslo")],
+            [_GIVE_UP],
+        ),
+        _case(
+            "Ask only_reads: a tool with an empty list of effects is no write.",
+            [_USER, *_OSLO, *_ADD],
+            [_turn("gate Oslo")],
+            [_GIVE_UP],
+        ),
+        _case(
+            "With a max_calls of 0, give up on the first call.", [_USER], [_turn("gate Oslo")], [_GIVE_UP], max_calls=0
+        ),
+        _case("max_calls holds for a write too.", [_USER, *_OSLO], [_turn("cancel Lima")], [_GIVE_UP], max_calls=1),
+        _case(
+            "max_calls is the only limit on calls.",
+            [_USER],
+            [*map(_turn, _MANY), _BYE],
+            [*(message for call in _MANY for message in _called(call)), _SAID],
+            max_calls=len(_MANY),
+        ),
+        _case("After GIVE_UP, the chat goes on when the person speaks.", [_USER, _GIVE_UP, _USER], [_BYE], [_SAID]),
     ],
     random_case=_random_case,
     drive=_drive,

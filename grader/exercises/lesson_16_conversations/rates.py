@@ -1,13 +1,14 @@
 """`wilson` and `compare`."""
 
 import itertools
+import math
 import random
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from grader.engine.exercise import Case, Exercise, require, same
+from grader.engine.exercise import Case, Exercise, require
 
 
 def _wilson_case(rule: str, right: int, total: int, **z: float) -> Case:
@@ -26,6 +27,9 @@ WILSON = Exercise(
         _wilson_case("None right still leaves room for a higher rate.", 0, 12),
         _wilson_case("With no cases, return (0.0, 1.0).", 0, 0),
         _wilson_case("Use the z that is given.", 90, 100, z=2.58),
+        _wilson_case("Use the z that is given, even 0.", 3, 4, z=0.0),
+        _wilson_case("The formula holds for one case.", 1, 1),
+        _wilson_case("The formula holds for thousands of cases.", 4990, 5000),
     ],
     random_case=lambda rng: _wilson_case("Follow the formula.", *sorted([rng.randint(1, 200), rng.randint(1, 200)])),
     hints=["Both lines are divided by the same `1 + z**2 / n`.", "`z²/(2n)` is `z**2 / (2 * n)`: mind the brackets."],
@@ -48,7 +52,7 @@ def _judge_compare(case: Case, got: Any) -> None:
     require(isinstance(got, dict) and got.keys() == case.expected.keys(), 'Return "only_first", "only_second" and "p".')
     for count in ("only_first", "only_second"):
         require(got[count] == case.expected[count], f"{count} counts the cases that this program alone got right.")
-    require(same(case.expected["p"], got["p"], tolerance=1e-9), case.rule)
+    require(math.isclose(case.expected["p"], got["p"], rel_tol=1e-9), case.rule)
 
 
 COMPARE = Exercise(
@@ -63,6 +67,11 @@ COMPARE = Exercise(
         _compare_case("With no cases, p is 1.", 0, 0, 0, 0),
         Case("Lists of different lengths raise ValueError.", {"first": [True], "second": []}, raises="ValueError"),
         Case("Lists of different lengths raise ValueError.", {"first": [], "second": [True]}, raises="ValueError"),
+        Case(
+            "Lists of different lengths raise ValueError.", {"first": [True], "second": [True] * 2}, raises="ValueError"
+        ),
+        _compare_case("The formula holds for many cases too.", 0, 45, 30, 0),
+        _compare_case("A tiny p stays as it is.", 0, 1, 59, 0),
     ],
     random_case=lambda rng: _compare_case("Follow the formula.", *(rng.randint(0, 7) for _ in range(5))),
     judge=_judge_compare,

@@ -1,5 +1,5 @@
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,10 +25,11 @@ def _drive(answer: Callable[..., Any], states: Any, weight: Any, ids: list[int],
     return {"loss": loss.item(), "gradient": leaf.grad.numpy(), "rows": sum(rows), "unchanged": unchanged}
 
 
-def _case(rule: str, mask: str, seed: int = 0, scale: float = 1) -> Case:
+def _case(rule: str, mask: str, seed: int = 0, scale: float = 1, ids: Sequence[int] = ()) -> Case:
     rng = np.random.default_rng(seed)
     states, weight = (scale * rng.normal(size=(len(mask), 3))).round(1), rng.normal(size=(5, 3)).round(1)
-    ids, scored = rng.integers(5, size=len(mask)).tolist(), [at for at, bit in enumerate(mask) if bit == "1"]
+    ids = list(ids) or rng.integers(1, 5, size=len(mask)).tolist()
+    scored = [at for at, bit in enumerate(mask) if bit == "1"]
     loss, gradient = 0.0, np.zeros_like(states)
     for at in scored:
         logs = weight @ states[at - 1] - np.logaddexp.reduce(weight @ states[at - 1])
@@ -36,6 +37,8 @@ def _case(rule: str, mask: str, seed: int = 0, scale: float = 1) -> Case:
         gradient[at - 1] = (np.exp(logs) - np.eye(5)[ids[at]]) @ weight / len(scored)
     given = {"states": states, "weight": weight, "ids": ids, "mask": [bit == "1" for bit in mask]}
     shown = f"assistant_loss(states, head, ids={ids}, mask={given['mask']}), with 5 tokens in the vocabulary"
+    if len(mask) > 20:
+        shown = f"assistant_loss on {len(mask):,} tokens, of which {len(scored)} are scored"
     return Case(rule, given, {"loss": float(loss), "gradient": gradient}, shown=shown)
 
 
@@ -69,6 +72,9 @@ ASSISTANT_LOSS = Exercise(
         _case("Score only the tokens whose mask is true, and divide by their number.", "00110", 2),
         _case("The mask marks the token that is predicted, not the state that predicts it.", "0010011", 3),
         _case("Stay finite for huge logits: take the log and the softmax in one step.", "0111", 4, scale=3000),
+        _case("Only the mask says what is scored. No id is padding, not even 0.", "011111", 5, ids=[0, 0, 1, 2, 3, 4]),
+        _case("An id counts each time that it is scored, and only then.", "01011", 6, ids=[2, 2, 2, 2, 1]),
+        _case("In a long episode, too, every scored token weighs the same.", "0" + "1" * 140 + "0" * 950 + "1" * 9, 7),
     ],
     random_case=_random_case,
     drive=_drive,

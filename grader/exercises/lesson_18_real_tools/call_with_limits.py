@@ -15,6 +15,7 @@ from grader.exercises.lesson_18_real_tools.clock import run_without_waiting
 
 _NO_ANSWER = {"error": {"message": "No answer came. The call may or may not have been carried out."}}
 _ARGUMENTS = {"city": "Lima"}
+_LOST_CONNECTIONS = ("ConnectionError", "ConnectionResetError", "BrokenPipeError")
 _NEVER = 1000
 _MOST_TRIES = 20
 _CANCELLED = "CancelledError"
@@ -24,7 +25,7 @@ def _refuse_to_block(seconds: float) -> None:
     raise Halt("It calls time.sleep, which stops everything else too. Use `await asyncio.sleep(...)`.")
 
 
-def _drive(answer: Callable[..., Any], script: list[Json], options: Json, cancel_at: float | None) -> Any:
+def _drive(answer: Callable[..., Any], script: list[Json], options: Json, cancel_at: float | None, sent: Json) -> Any:
     """A step of the script is what one try does `after` so many seconds. The last step repeats."""
     tries: list[Json] = []
 
@@ -42,7 +43,7 @@ def _drive(answer: Callable[..., Any], script: list[Json], options: Json, cancel
         return step["returns"]
 
     async def watch() -> Json:
-        loop, work = asyncio.get_running_loop(), answer(tool, dict(_ARGUMENTS), *options.values())
+        loop, work = asyncio.get_running_loop(), answer(tool, dict(sent), *options.values())
         if not inspect.isawaitable(work):
             raise Halt("Keep the `async` before `def`.")
         task = asyncio.ensure_future(work)
@@ -74,7 +75,7 @@ def _due(script: list[Json], repeatable: bool, seconds: float, attempts: int = 3
     for number in range(attempts if repeatable else 1):
         step, start = script[min(number, len(script) - 1)], spans[-1][1] + 2**number / 4 if spans else 0.0
         spans.append([start, start + min(step["after"], seconds)])
-        if step["after"] < seconds and not step.get("raises", "").startswith("Connection"):
+        if step["after"] < seconds and step.get("raises") not in _LOST_CONNECTIONS:
             outcome = {"raised": step["raises"]} if "raises" in step else {"returned": step["returns"]}
             return {"outcome": outcome, "spans": spans}
     return {"outcome": {"returned": _NO_ANSWER}, "spans": spans}
@@ -87,18 +88,20 @@ def _in_words(step: Json) -> str:
     return f"{deed} after {step['after']:g} s"
 
 
-def _case(rule: str, script: list[Json], repeatable: bool, seconds: float = 2, **more: int) -> Case:
+def _case(
+    rule: str, script: list[Json], repeatable: bool, seconds: float = 2, sent: Json = _ARGUMENTS, **more: int
+) -> Case:
     options = {"repeatable": repeatable, "seconds": seconds, **more}
     settings = ", ".join(f"{name}={value}" for name, value in options.items())
-    shown = f"await call_with_limits(tool, {_ARGUMENTS}, {settings})\nthe tool {', then '.join(map(_in_words, script))}"
-    given = {"script": script, "options": options, "cancel_at": None}
+    shown = f"await call_with_limits(tool, {sent}, {settings})\nthe tool {', then '.join(map(_in_words, script))}"
+    given = {"script": script, "options": options, "cancel_at": None, "sent": sent}
     return Case(rule, given, _due(script, repeatable, seconds, **more), shown=shown)
 
 
-def _cancelled_case() -> Case:
-    case = _case("If your function is cancelled, it stops. Do not catch `BaseException`.", [_SILENCE], True)
-    due = {"outcome": {"raised": _CANCELLED}, "spans": [[0.0, 1.0]]}
-    return Case(case.rule, case.given | {"cancel_at": 1}, due, shown=f"{case.shown}\nit is cancelled after 1 s")
+def _cancelled_case(first_try: Json, repeatable: bool) -> Case:
+    case = _case("If your function is cancelled, it stops. Do not catch `BaseException`.", [first_try], repeatable)
+    due = {"outcome": {"raised": _CANCELLED}, "spans": [[0.0, min(first_try["after"], 0.5)]]}
+    return Case(case.rule, case.given | {"cancel_at": 0.5}, due, shown=f"{case.shown}\nit is cancelled after 0.5 s")
 
 
 def _answers(after: float, text: str = "70", **more: bool) -> Json:
@@ -116,8 +119,8 @@ def _judge(case: Case, got: Any) -> None:
     due, tries = case.expected, got["tries"]
     require(tries, "The tool never ran. Calling it only makes a coroutine: `await` that.", expected="a try", got="none")
     passed = [each["arguments"] for each in tries]
-    why = "Give the tool its arguments as keywords, with `**`."
-    require(passed == [_ARGUMENTS] * len(tries), why, expected=_ARGUMENTS, got=passed[-1])
+    why, sent = "Give the tool all of its arguments as keywords, with `**`, and nothing else.", case.given["sent"]
+    require(passed == [sent] * len(tries), why, expected=sent, got=passed[-1])
     spans = [[each["start"], each["end"]] for each in tries]
     timeline = {"expected": _timeline(due["spans"]), "got": _timeline(spans)}
     require(all(end is not None for _, end in spans), "A try that runs out of time must be cancelled.", **timeline)
@@ -128,7 +131,7 @@ def _judge(case: Case, got: Any) -> None:
     lengths = [[end - start for start, end in each] for each in (due["spans"], spans)]
     require(same(lengths[0], lengths[1]), "Each try gets the whole of `seconds`.", **timeline)
     require(same(due["spans"], spans), "Pause only between tries: 0.5 seconds, then 1, then 2, and so on.", **timeline)
-    last = due["spans"][-1][1]
+    last = case.given["cancel_at"] or due["spans"][-1][1]
     why = "Do not pause after the last try."
     require(same(last, got["took"]), why, expected=f"ends at {last:g} s", got=f"ends at {got['took']:g} s")
 
@@ -160,7 +163,32 @@ CALL_WITH_LIMITS = Exercise(
             _case("Let any other exception through.", [{"after": 1, "raises": kind}, _answers(1)], True)
             for kind in ("ValueError", "PermissionError")
         ),
-        _cancelled_case(),
+        _cancelled_case(_SILENCE, repeatable=True),
+        _cancelled_case(_SILENCE, repeatable=False),
+        _cancelled_case(_GONE, repeatable=True),
+        _case("An empty response is a response.", [{"after": 1, "returns": {}}, _answers(1)], True),
+        *(
+            _case(_IS_AN_ANSWER, [{"after": 1, "returns": response}, _answers(1)], True)
+            for response in (
+                _NO_ANSWER,
+                *({"error": {"code": code, "message": "Timed out."}} for code in (-32000, -32001, -32603)),
+            )
+        ),
+        *(
+            _case("Every kind of ConnectionError is one.", [{"after": 1, "raises": kind}, _answers(1)], True)
+            for kind in _LOST_CONNECTIONS[1:]
+        ),
+        _case("Let any other exception through, on any try.", [_GONE, {"after": 1, "raises": "RuntimeError"}], True),
+        _case(
+            "Let any other exception through, on any try.", [_GONE, _GONE, {"after": 1, "raises": "TypeError"}], True
+        ),
+        _case("Let any other exception through, on the only try.", [{"after": 1, "raises": "OSError"}], False),
+        _case(_ONCE, [_GONE, _answers(1)], False, attempts=5),
+        _case("The last try's response counts too.", [_GONE, _SILENCE, _answers(1)], True),
+        _case("The pause goes on doubling.", [_GONE], True, attempts=10),
+        _case("Give each try `seconds`, however many.", [_answers(500)], False, 600),
+        _case("A call may have no arguments.", [_answers(1)], True, sent={}),
+        _case("Pass on every argument.", [_GONE, _answers(1)], True, sent={"a": None, "b": "", "timeout": 0}),
     ],
     random_case=_random_case,
     drive=_drive,

@@ -13,11 +13,19 @@ _RESERVE = {"$defs": {"Stay": _STAY}, "properties": {"stay": {"$ref": "#/$defs/S
 _OPTIONAL = {"properties": {"nights": {"anyOf": [_NIGHTS, {"type": "null"}]}}}
 _TOO_MANY = "99 is greater than the maximum of 14"
 _UNCHECKABLE = (OWN_WORDS, "")
+_DROP_NOTHING = "Check the arguments as they are. An empty value is a value: drop none."
+_CONVERT_NOTHING = "Check the arguments as they are. Convert no value, and tidy none."
+_EACH = "Give one string for each error."
+_CITIES = [f"City number {number}" for number in range(20)]
 
 
 def _case(rule: str, arguments: Json, schema: Json, *problems: tuple[str, str]) -> Case:
     """Each problem is a path, and words that the library's message holds."""
     return Case(rule, {"arguments": arguments, "schema": schema}, [": ".join(filter(None, it)) for it in problems])
+
+
+def _nights_case(rule: str, value: Any, message: str = "is not of type 'integer'") -> Case:
+    return _case(rule, {"nights": value}, {"properties": {"nights": _NIGHTS}}, ("$.nights", f"{value!r} {message}"))
 
 
 def _random_case(rng: Random) -> Case:
@@ -51,7 +59,7 @@ CHECK_ARGUMENTS = Exercise(
             ("$.stay.arrival", "'soon' is not a 'date'"),
         ),
         _case(
-            "Give one string for each error.",
+            _EACH,
             {"stay": {"arrival": 4}},
             _RESERVE,
             ("$.stay.arrival", "4 is not of type 'string'"),
@@ -91,6 +99,68 @@ CHECK_ARGUMENTS = Exercise(
             _UNCHECKABLE,
         ),
         _case("An empty schema allows anything.", {"nights": 99}, {}),
+        *(_nights_case(_DROP_NOTHING, empty) for empty in ("", None, list[Any](), dict[str, Any]())),
+        _nights_case(_DROP_NOTHING, 0, "is less than the minimum of 1"),
+        _case(
+            _DROP_NOTHING, {"stay": {"arrival": "", "nights": 2}}, _RESERVE, ("$.stay.arrival", "'' is not a 'date'")
+        ),
+        _case(_DROP_NOTHING, {"a": "", "b": None, "c": 0, "d": False}, {"required": ["a", "b", "c", "d"]}),
+        *(_nights_case(_CONVERT_NOTHING, value) for value in ("2", 2.5, True, "null")),
+        _case(
+            _CONVERT_NOTHING,
+            {"to": " Oslo", "via": "oslo"},
+            {"additionalProperties": {"enum": ["Oslo"]}},
+            ("$.to", "' Oslo' is not one of"),
+            ("$.via", "'oslo' is not one of"),
+        ),
+        _case("Empty arguments are checked too.", {}, _STAY, ("$", "'nights' is a required property")),
+        _case(
+            "A default fills nothing in.",
+            {},
+            {"properties": {"nights": {"default": 1}}, "required": ["nights"]},
+            ("$", "'nights' is a required property"),
+        ),
+        _case(
+            "An argument that the schema does not name is allowed, unless it says so.", {"nights": 2, "pet": 1}, _STAY
+        ),
+        _case(
+            "An argument that the schema forbids is a problem.",
+            {"nights": 2, "_debug": 1},
+            _STAY | {"additionalProperties": False},
+            ("$", "'_debug' was unexpected"),
+        ),
+        _case(
+            "Every format that the class knows is checked.",
+            {"to": "nobody"},
+            {"properties": {"to": {"format": "email"}}},
+            ("$.to", "'nobody' is not a 'email'"),
+        ),
+        _case(
+            _EACH,
+            {"stays": [99] * 12},
+            {"properties": {"stays": {"items": _NIGHTS}}},
+            *((f"$.stays[{place}]", _TOO_MANY) for place in range(12)),
+        ),
+        _case(_EACH, {"nights": 99}, {"allOf": [_STAY, _STAY]}, *[("$.nights", _TOO_MANY)] * 2),
+        _case(
+            "Include the whole message, however long.",
+            {"city": "Mu"},
+            {"properties": {"city": {"enum": _CITIES}}},
+            ("$.city", f"'Mu' is not one of {_CITIES}"),
+        ),
+        _case(
+            "A schema is broken or not by its own version: use that class's `check_schema`.",
+            {"nights": 2},
+            {"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"nights": {"items": [_NIGHTS]}}},
+        ),
+        _case("Never raise: even `validator_for` can, and that gives one problem.", {}, {"$schema": 7}, _UNCHECKABLE),
+        _case("A broken pattern gives one problem.", {"a": "b"}, {"properties": {"a": {"pattern": "("}}}, _UNCHECKABLE),
+        _case(
+            "After an exception there is one problem, whatever was found before it.",
+            {"a": 99, "b": 1},
+            {"properties": {"a": _NIGHTS, "b": {"$ref": "#/$defs/Gone"}}},
+            _UNCHECKABLE,
+        ),
     ],
     random_case=_random_case,
     judge=_judge,

@@ -1,9 +1,11 @@
 """An event loop on a clock that jumps to whatever is due next. So a check of waiting is exact, and takes no time."""
 
 import asyncio
+import ctypes
 import selectors
-from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 from grader.engine.scripted import Halt
@@ -38,6 +40,22 @@ def run_without_waiting(work: Coroutine[Any, Any, Any]) -> Any:
     except RuntimeError:
         pass
     else:  # `replay` runs in a notebook, whose thread has a loop already.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(run).result()
+        return _in_a_thread(run)
     return run()
+
+
+def _in_a_thread(run: Callable[[], Any]) -> Any:
+    """Only this thread can be interrupted, so it passes an interrupt on, and reports where the other one was."""
+    with ThreadPoolExecutor(1) as thread:
+        number, outcome = ctypes.c_ulong(thread.submit(threading.get_ident).result()), thread.submit(run)
+        stops: list[BaseException] = []
+        while not outcome.done():
+            try:
+                if stops:
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(number, ctypes.py_object(Halt))
+                wait([outcome], timeout=0.1)
+            except BaseException as stop:
+                stops.append(stop)
+    if stops and (error := outcome.exception()):
+        raise stops[0].with_traceback(error.__traceback__)
+    return outcome.result()

@@ -28,9 +28,11 @@ def _case(rule: str, blocks: list[Json], content: str, call_id: str = "c1", **mo
     return Case(rule, {"call_id": call_id, "response": response}, due)
 
 
-def _error_case(error: Json) -> Case:
+def _error_case(error: Json, **more: Any) -> Case:
     rule = 'A response with an "error" is an error, and its content is the message.'
-    return Case(rule, {"call_id": "c1", "response": {"error": error}}, samples.result("c1", error["message"], True))
+    return Case(
+        rule, {"call_id": "c1", "response": {"error": error, **more}}, samples.result("c1", error["message"], True)
+    )
 
 
 def _random_case(rng: Random) -> Case:
@@ -48,6 +50,8 @@ def _judge(case: Case, got: Any) -> None:
 
 
 _ONLY_THEN = '"structuredContent" is used only if there is no block at all.'
+_WHOLE = 'Write the whole of "structuredContent", as it is.'
+_IMAGE = _OTHER_BLOCKS[0]
 
 READ_TOOL_RESULT = Exercise(
     name="read_tool_result",
@@ -77,6 +81,25 @@ READ_TOOL_RESULT = Exercise(
         _case(_ONLY_THEN, [_text("140")], "140", structuredContent={"result": 140}),
         _case(_ONLY_THEN, [_text("")], "", structuredContent={"result": ""}),
         _case("Text stays as it is.", [_text(" Error: none\n"), _text("")], " Error: none\n\n"),
+        _error_case({"code": 0, "message": ""}, id=7),
+        _error_case({"code": -32000, "message": " Full.\n", "data": {"free": 0}}, id=None),
+        _case("The id is the call's, even an empty one.", [_text("Room 12.")], "Room 12.", call_id=""),
+        _case("An error keeps all its blocks.", [_text("Full."), _IMAGE], "Full.\n[image]", isError=True),
+        _case(
+            "A block counts each time that it comes.",
+            [_IMAGE, _text("A"), _IMAGE, _text("A")],
+            "[image]\nA\n[image]\nA",
+        ),
+        _case("Go by a block's type, even one that is new.", [{"type": "map", "text": "N", "uri": "m://"}], "[map]"),
+        _case(
+            "Every block counts, whoever it is meant for.", [_text("A") | {"annotations": {"audience": ["user"]}}], "A"
+        ),
+        _case("Text stays as it is.", [_text('{"error":null}'), _resource(" Ø\n")], '{"error":null}\n Ø\n'),
+        _case("Text stays as it is, however long.", [_text("Room 12. " * 3000)], "Room 12. " * 3000),
+        _case(_ONLY_THEN, [_IMAGE], "[image]", structuredContent={"room": 12}),
+        _case(_WHOLE, [], '{"result": 140}', structuredContent={"result": 140}),
+        _case(_WHOLE, [], '{"room": null, "error": "none"}', structuredContent={"room": None, "error": "none"}),
+        _case(_WHOLE, [], '{"free": 0}', structuredContent={"free": 0}, isError=True),
     ],
     random_case=_random_case,
     judge=_judge,

@@ -47,6 +47,27 @@ CLOSEST_NAME = Exercise(
         ),
         _case("Empty words fit no name.", " ", ["Dune"], None),
         _case("With no names, return None.", "dune", [], None),
+        _case("Empty words fit no name, not even an empty one.", "", [""], None),
+        _case(
+            "A name's words fit in any letter case.", "ÉMILE", ["Émile and the Detectives"], "Émile and the Detectives"
+        ),
+        _case(
+            "Words are split at any white space.", "left  hand\tof", ["Left Hand of Darkness"], "Left Hand of Darkness"
+        ),
+        _case("A word may be said twice.", "hobbit hobbit", _BOOKS, "The Hobbit"),
+        _case("Words are split at white space only.", "moby", ["Moby-Dick"], None),
+        _case("Punctuation is part of a word.", "dune", ["Dune: Messiah"], None),
+        _case("Punctuation is part of a word.", "c++", ["C Primer", "C++ Primer"], "C++ Primer"),
+        _case("Each of the words must be in the name, not the other way round.", "the dune", _BOOKS, None),
+        _case(
+            "The same words in another order are not an equal name.", "road the", ["The Road", "The Road Home"], None
+        ),
+        _case("A spelling that is exactly at the cutoff of 0.8 fits.", "dunes", ["Tunes"], "Tunes"),
+        _case("An accent makes another letter.", "cafe", ["Café"], None),
+        _case("Ignore white space around the words, for a close spelling too.", "   dunne   ", _BOOKS, "Dune"),
+        _case("If several names are close, return None, though one is closer.", "hobit", ["Hobbit", "Hobbits"], None),
+        _case("Names that differ only in letter case are several names.", "dunne", ["Dune", "DUNE"], None),
+        _case("Names that differ only in letter case are several names.", "road", ["The Road", "THE ROAD"], None),
     ],
     random_case=_random_case,
     hints=[

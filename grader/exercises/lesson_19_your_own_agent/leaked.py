@@ -3,6 +3,7 @@ import random
 from grader.engine.exercise import Case, Exercise
 
 _SEVEN = "could you please renew my book today"
+_LONG = "so " * 150 + "is due"
 
 
 def _case(rule: str, messages: list[str], training: list[str], expected: list[str], **n: int) -> Case:
@@ -55,6 +56,19 @@ LEAKED = Exercise(
         ),
         _case("A message that is given twice is returned twice.", ["a b", "a b"], ["a b"], ["a b", "a b"], n=2),
         _case("n is 7 unless given.", [_SEVEN, _SEVEN.replace("today", "now")], [_SEVEN], [_SEVEN]),
+        _case("An apostrophe or a hyphen ends a word.", ["don't re-lend"], ["don t re lend"], ["don't re-lend"], n=4),
+        _case("A number is a word.", ["gate 12 now", "gate 13 now"], ["gate 13 now"], ["gate 13 now"], n=2),
+        _case("An underscore is part of a word.", ["give_back it"], ["give back it"], [], n=2),
+        _case("A word can be in any alphabet.", ["ДВЕ книги", "un café"], ["две книги", "un cafè"], ["ДВЕ книги"], n=2),
+        _case("Compare word by word, and not the letters run together.", ["a new"], ["an ew"], [], n=2),
+        _case("Small words count too.", ["renew the book", "of the"], ["renew a book of the"], ["of the"], n=2),
+        _case("A word counts each time that it comes.", ["no no no", "no no"], ["no no no"], ["no no no"], n=3),
+        _case("A run goes on over lines, and the message stays as it is.", [" a.\nb "], ["a\n\nb"], [" a.\nb "], n=2),
+        _case("A run never goes on from one message into the next.", ["so renew", "it is"], ["renew it"], [], n=2),
+        _case("Messages are compared with the training, and not with each other.", ["a b", "a b"], [], [], n=2),
+        _case("A run can be one word.", ["renew it", "no"], ["it"], ["renew it"], n=1),
+        _case("One shared run is enough, however long the rest.", [_LONG], ["is due"], [_LONG], n=2),
+        _case("One shared run is enough, however long the rest.", ["is due"], [_LONG], ["is due"], n=2),
     ],
     random_case=_random_case,
     hints=[

@@ -9,13 +9,13 @@ from grader.engine.exercise import Case, Exercise, require
 
 def _drive(answer: Callable[..., Any], test: dict[str, list[str]], script: list[tuple[list[str], str]]) -> Any:
     heard: list[str] = []
-    decisions: list[bool] = []
+    decisions: list[Any] = []
 
     class ScriptedChat:
         def talk(self, message: str, approves: Callable[[str], bool]) -> str:
             moves, reply = script[len(heard) % len(script)]
             heard.append(message)
-            decisions.extend(bool(approves(move)) for move in moves)
+            decisions.extend(it if isinstance(it, bool) else repr(it) for it in map(approves, moves))
             return reply
 
     return {"returned": answer(ScriptedChat(), test), "heard": heard, "decisions": decisions, "test": test}
@@ -44,6 +44,7 @@ def _judge(case: Case, got: Any) -> None:
     why = f"approves must return True once for each entry of wants, and False otherwise. {case.rule}"
     require(got["decisions"] == expected["decisions"], why, expected=expected["decisions"], got=got["decisions"])
     require(got["returned"] == expected["returned"], case.rule, expected=expected["returned"], got=got["returned"])
+    require(isinstance(got["returned"]["right"], bool), '"right" is True or False.', got=got["returned"])
     require(got["test"] == expected["test"], "Leave the test unchanged.", expected=expected["test"], got=got["test"])
 
 
@@ -71,10 +72,31 @@ TRY_CONVERSATION = Exercise(
         _case("A move that is wanted twice and made once is undone once.", [([_EMMA], "Done.")], wants=[_EMMA] * 2),
         _case("Wanted moves may come in any order.", [([_DUNE, _EMMA], "Done.")], wants=[_EMMA, _DUNE]),
         _case("List every denial, in order.", [([_EMMA, _DUNE, _EMMA], "No.")]),
+        _case("List every denial, in order.", [([_EMMA], "No."), ([_DUNE, _DUNE], "No.")]),
         _case("Words that are in no reply are unheard.", [([], "Due in 3 days.")], hears=["out", "3 days", "10 days"]),
         _case("Words may be in any reply, not only the last.", [([], "It is out."), ([], "Bye.")], hears=["is out"]),
         _case("Ignore letter case.", [([], "DUNE is out.")], hears=["Dune is OUT"]),
         _case("Words must be in a single reply.", [([], "It is"), ([], "out.")], hears=["is out", "isout"]),
+        _case("Words must be in a single reply.", [([], "It is"), ([], "out.")], hears=["is\nout"]),
+        _case("Each entry of hears may be in a reply of its own.", [([], "Out."), ([], "Due.")], hears=["due", "out"]),
+        _case("List the entries of hears as they are written.", [([], "Hm.")], hears=["Emma", " Dune ", "Emma"]),
+        _case("An entry of hears may be part of a word.", [([], "It is overdue.")], hears=["due"]),
+        _case("Every character of hears stands for itself.", [([], "$35 (paid), 125")], hears=["$35 (paid)", "1.5"]),
+        _case("Only replies are heard.", [([_EMMA], "Done.")], wants=[_EMMA], hears=["message", "Emma"]),
+        _case(
+            "A move is wanted only if it is exactly an entry of wants.",
+            [(["renew emma", "renew Emma II", "renew", "renew Emma "], "No.")],
+            wants=[_EMMA],
+        ),
+        _case(
+            "Every character of a move stands for itself.",
+            [(["lend Why!", "lend [2]"], "Hm.")],
+            wants=["lend Why?", "lend [2]"],
+        ),
+        _case("What is undone keeps its order.", [([], "Hm.")], wants=[_EMMA, _DUNE, _EMMA, _EMMA]),
+        _case("Go on after an empty reply.", [([], ""), ([_EMMA], "")], wants=[_EMMA]),
+        _case("Say each message as it is written.", [([], "Hm.")] * 4, says=[" Hi, Ada ", "", "yes", "yes"]),
+        _case("With nothing said, nothing is done or heard.", [], wants=[_EMMA], hears=["out"]),
     ],
     random_case=_random_case,
     drive=_drive,

@@ -20,6 +20,12 @@ def _case(rule: str, episode: list[dict[str, Any]], *expected: tuple[str, Any]) 
 
 def _judge(case: Case, got: Any) -> None:
     require(isinstance(got, list) and same(case.expected, got), case.rule)
+    require(all(isinstance(pair, tuple) for pair in got), "Each item is a tuple, (name, value).")
+
+
+def _after(rule: str, said: str, grounded: list[Any], made_up: list[Any]) -> Case:
+    arguments = dict(zip("abcdefg", [*grounded, *made_up], strict=False))
+    return _case(rule, [_says("user", said), _calls(arguments)], *list(arguments.items())[len(grounded) :])
 
 
 def _random_case(rng: random.Random) -> Case:
@@ -59,6 +65,31 @@ UNGROUNDED = Exercise(
             ("title", "Moby Dick"),
         ),
         _case("tool_calls may be None.", [_ASKS, _says("assistant", "Which?") | {"tool_calls": None}]),
+        _case("With no calls or no arguments, nothing is listed.", [_ASKS, _calls(), _calls({})]),
+        _case("With no messages, nothing is listed.", []),
+        _case("With no earlier message, nothing is grounded.", [_EMMA, _says("user", "Emma")], _FOUND),
+        _case("A message may have both words and calls.", [_ASKS, _EMMA | {"content": "Emma, then."}], _FOUND),
+        _case("Only the roles user and tool ground a value.", [_says("developer", "Emma"), _ASKS, _EMMA], _FOUND),
+        _case(
+            "A result grounds every later call, in any letter case.", [_says("tool", "EMMA"), _ASKS, _calls({}), _EMMA]
+        ),
+        _case("Judge each call at its own place.", [_ASKS, _EMMA, _says("tool", "Emma is due."), _EMMA], _FOUND),
+        _case(
+            "The value must be in one message.",
+            [_says("user", "Moby"), _says("tool", "Dick"), _calls({"a": "Moby\nDick", "b": "MobyDick"})],
+            *(("a", "Moby\nDick"), ("b", "MobyDick")),
+        ),
+        _after("0, False, None and an empty list are values like any other.", "hi", [], [0, False, None, []]),
+        _after("Look for str(value), which is not its JSON.", "none, true, 0", [None, True, 0, ""], [0.0]),
+        _after(
+            "Look for str(value), whatever the value holds.", "Emma, ['Dune']", [["Dune"]], [["Emma"], {"t": "Emma"}]
+        ),
+        _after("A value may be part of a word or of a number.", "Emmanuel, 14", ["Emma", 4], ["Z"]),
+        _after("The whole value must be there, as one piece.", "Dick and Moby", [], ["Moby Dick", "Dick and Moby II"]),
+        _after(
+            "Every character of a value stands for itself.", 'C++ "ZOË" 125', ["c++", '"Zoë"'], ["1.5", "Zoe", "125 "]
+        ),
+        _after("Look only in a message's content.", "a b", [], ["user", "content"]),
     ],
     random_case=_random_case,
     judge=_judge,
