@@ -26,8 +26,8 @@ _HIDDEN_FAILURE = (
 )
 _TOO_MANY_RUNAWAYS = f"More than {limits.RUNAWAY_STATEMENTS} statements above the check loop or crash."
 _NOT_PORTABLE = (
-    "It depends on something that only this notebook has, such as a magic or a file, so later cells may fail to run "
-    "it. Put all that it needs in plain Python."
+    "It is not kept for later cells yet, since it needs something that only this notebook has, such as a magic or a "
+    "file. Put all that it needs in plain Python, and check again."
 )
 
 
@@ -43,7 +43,7 @@ def mark(
 def mark_history(
     exercise: Exercise, history: Sequence[str], *, hidden_seed: str | None = None, run: Runner = run_in_child
 ) -> Verdict:
-    """The verdict on what a kernel has run so far. If it is a pass, its code was shown to pass as a module."""
+    """The verdict on what a kernel has run so far. A pass with no note was shown to pass as a module too."""
     history = migrated(history)
     now = present_moment(exercise.name, history)
     verdict = _Marker(exercise, hidden_seed, run, origin=_THIS_KERNEL).decide([now], now)

@@ -24,7 +24,7 @@ class Verdict:
     expected: str = ""
     got: str = ""
     prints: str = ""
-    note: str = ""
+    note: str = ""  # From a kernel: why a pass cannot be kept, or where a missing name went.
     warning: str = ""  # What must be read before the verdict: the answer's latest cell does not run.
     flag: str = ""  # Why a person should look at the work, although it has a mark.
 

@@ -19,7 +19,7 @@ from grader.engine.records import RUNAWAYS
 from grader.engine.scripted import Halt
 from grader.engine.showing import show_case, show_value
 from grader.engine.verdict import Verdict
-from grader.learner import kept, notebook
+from grader.learner import edits, kept, notebook
 from grader.learner.carried import mine
 from grader.learner.stopping import OverTheLimit, run_limited
 
@@ -35,11 +35,14 @@ def check(name: str, hidden: bool = False) -> None:
     """Checks the function `name` as you last ran it, and keeps it for later cells if it passes."""
     exercise = catalog.find_exercise(getattr(name, "__name__", name))
     seed = os.environ.get(SEED_VARIABLE, "") if hidden else None
-    verdict = mark_history(exercise, notebook.history(), hidden_seed=seed)
+    verdict = mark_history(exercise, edits.of_this_kernel.history(), hidden_seed=seed)
+    if verdict.status != "passed":
+        verdict = replace(verdict, note=edits.of_this_kernel.explain(verdict.message))
     if verdict.case_number is not None:
         _last_failing_case[exercise.name] = exercise.visible_cases()[verdict.case_number]
     # Under nbgrader the folder is the instructor's, and a kept answer there could be released to the class.
-    if verdict.status == "passed" and not verdict.warning and not hidden and "NBGRADER_EXECUTION" not in os.environ:
+    can_be_kept = verdict.status == "passed" and not verdict.warning and not verdict.note
+    if can_be_kept and not hidden and "NBGRADER_EXECUTION" not in os.environ:
         verdict = replace(verdict, message=_keep(exercise, verdict))
     if not hidden or verdict.status != "passed":
         notebook.show(plain_card(verdict), html=html_card(verdict))

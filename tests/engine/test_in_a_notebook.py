@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from jupyter_client.manager import start_new_kernel
 from nbformat.v4 import new_code_cell, new_notebook
 
 from course.errors import CourseError
@@ -76,6 +77,7 @@ RUNAWAYS = {
     "exits": ("exit()", "tried to exit"),
     "raises a long error": ("raise ValueError('x' * 10**6)", "ValueError"),
 }
+ASYNC_LOOP = "async def call_with_limits(*args):\n    while True:\n        print(0)"
 SHORT_LIMITS = """import threading, time
 from grader.engine import catalog, limits
 vars(catalog.find_exercise("softmax"))["seconds"] = 0.3
@@ -106,10 +108,12 @@ def replayed(tmp_path_factory):
         "defines": "def tool():\n    return json.loads('oops')",
         "through ours": "import json\nfrom grader.engine.scripted import drain\ndrain(tool() for _ in 'a')",
         "through a reference": "mine.top_p(None, 0.5)",
+        "async loop": f'{ASYNC_LOOP}\nreplay("call_with_limits")',
         "afterwards": "print(*range(30), sep='\\n')\nprint(type(exit).__name__)",
         "verbose": "%xmode Verbose\ndrain(tool() for _ in 'a')",
     }
-    first = [SET_UP, softmax_that("return logits"), 'check("softmax")', SHORT_LIMITS]
+    first = [SET_UP, softmax_that("return logits"), "async def call_with_limits(*args):\n    return {}"]
+    first += ['check("softmax")', 'check("call_with_limits")', SHORT_LIMITS]
     notebook = new_notebook(cells=[new_code_cell(source) for source in (*first, *cells.values())])
     run_notebook(notebook, tmp_path_factory.mktemp("replays"))
     return dict(zip(cells, map(whole_outputs, notebook.cells[len(first) :]), strict=True))
@@ -122,6 +126,10 @@ class TestOneKernel:
         shown = replayed[name]
         assert RUNAWAYS[name][1] in shown and "in softmax(logits, temperature)" in shown
         assert len(shown) < 15_000 and "grader" not in shown
+
+    def test_replay_stops_an_async_answer_too(self, replayed):
+        shown = replayed["async loop"]
+        assert "out of time" in shown and "in call_with_limits" in shown and len(shown) < 5_000
 
     def test_replay_shows_the_start_of_a_long_result(self, replayed):
         assert "more characters" in replayed["returns much"] and len(replayed["returns much"]) < 2_000
@@ -149,6 +157,43 @@ def test_replay_shows_the_cards_own_failure(tmp_path):
     )
     assert "NotYet" in shown[2] and "Error" not in shown[3]
     assert "NotImplementedError" in shown[4]  # The learner's own is back.
+
+
+def test_a_check_counts_only_what_is_still_in_the_notebook_and_keeps_only_what_stands_alone(tmp_path):
+    """Requests name their cells, as JupyterLab's do."""
+    helper, answer = "def exp(x):\n    return np.exp(x)", SOFTMAX.replace("np.exp", "exp")
+    manager, client = start_new_kernel(cwd=str(tmp_path))
+
+    def run(cell, source, deleted=()):
+        request = client.session.msg("execute_request", {"code": source, "silent": False})
+        request["metadata"] = {"cellId": cell, "deletedCells": list(deleted)}
+        client.shell_channel.send(request)
+        shown = ""
+        while True:
+            message = client.get_iopub_msg(timeout=240)
+            shown += message["content"].get("data", {}).get("text/plain", "")
+            is_ours = message["parent_header"].get("msg_id") == request["header"]["msg_id"]
+            if is_ours and message["content"].get("execution_state") == "idle":
+                return shown
+
+    def check(deleted=()):
+        return run("check", 'check("softmax")', deleted)
+
+    try:
+        run("set up", SET_UP), run("helper", helper), run("answer", answer)
+        run("helper", f"import math\n{helper}")
+        assert "Kept in" in check()
+        run("helper", "import math")
+        assert "`exp` came from a cell that was edited or deleted" in check()
+        run("another", helper)
+        assert "`exp` came from a cell" in check(deleted=["another"])
+        run("file", "%%writefile helpers.py\nfrom numpy import exp"), run("import", "from helpers import exp")
+        shown = check()
+        assert "softmax: passed" in shown and "not kept" in shown and "Kept in" not in shown
+        assert helper in (tmp_path / "my_answers" / "softmax.py").read_text(encoding="utf-8")
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
 
 
 def test_a_class_gets_no_answers_and_its_own_carry_between_lesson_folders(tmp_path):
