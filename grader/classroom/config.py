@@ -18,3 +18,4 @@ def use_course_engine(config: "Config") -> None:
     config.Autograde.exporter_class = "grader.classroom.grading.autograde.CourseAutograde"
     config.Autograde.pre_convert_hook = "grader.classroom.grading.autograde.accept_any_file_name"
     config.GenerateFeedback.exporter_class = "grader.classroom.grading.autograde.CourseFeedback"
+    config.ExportApp.plugin_class = "grader.classroom.lms.exporting.nbgrader_plugin.CourseExport"

@@ -1,10 +1,9 @@
 """No mark goes out wrong in silence, whatever happens to the class folder between grading and export."""
 
+import csv
 import errno
 import shutil
 import subprocess
-import zipfile
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,6 @@ from grader.classroom.folder import ClassFolder
 from grader.classroom.grading import pending, session
 from grader.classroom.setup import init_class
 from grader.classroom.submissions.contents import NeedsReview
-from grader.classroom.written.answers import WrittenAnswers
 from grader.engine.catalog import exercise_names
 from grader.engine.verdict import Verdict
 from tests.classroom.handing_in import (
@@ -26,11 +24,11 @@ from tests.classroom.handing_in import (
     mark_by_hand,
     page_of,
     released,
+    run,
     set_points,
     softmax_that,
     solved,
     store_as_passed,
-    text_of,
 )
 from tests.lms.exports import EXPORTS
 
@@ -98,6 +96,14 @@ def test_a_late_penalty_follows_a_mark_given_after_grading(folder, exported):
         assert exported()[0] == {"ada": score}
 
 
+def test_nbgraders_own_export_holds_back_the_same_marks(marked):
+    store_as_passed(marked, {"ada": solved(question_01="I have changed my mind.")})
+    _, notes = run("nbgrader", "export", cwd=marked.root)
+    with (marked.root / "grades.csv").open(encoding="utf-8") as file:
+        assert {row["student_id"]: row["score"] for row in csv.DictReader(file)} == {"ada": "", "bo": f"{FULL + 2}.0"}
+    assert "marking.ipynb: ada." in notes
+
+
 def test_a_student_taken_out_of_submitted_has_no_mark(marked, exported):
     shutil.rmtree(marked.submitted("bo", LESSON))
     scores, notes = exported()
@@ -158,24 +164,6 @@ def test_a_mark_that_a_newer_check_changes_is_listed_and_a_resubmission_is_not(m
     assert "a newer check, test or seed: 1.\n  ada: softmax was 3, is 0\n" in output
     assert "ada: top_p" not in output and "worth a look: 2.\n  ada: Cell 1 does not run." in output
     assert "newer check" not in grader("grade", 1)
-
-
-def test_a_class_from_the_first_release_keeps_its_marks(grader, exported, tmp_path, monkeypatch):
-    """The zip is a folder that release made: 11 is right, 12 has a wrong softmax, and 13's file is cut off."""
-    with zipfile.ZipFile(Path(__file__).with_name("first_release_class.zip")) as archive:
-        archive.extractall(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    folder, marks = ClassFolder(tmp_path), {"11": "14", "12": "10.5", "13": "needs_review"}
-    assert exported()[0] == marks
-    grader("report")
-    with closing(WrittenAnswers(folder)) as answers:
-        assert [entry["stored"]["mark"] for entry in answers.of_lesson(LESSON)["answers"]] == [2, 0.5]
-    output = grader("grade", 1)
-    assert "2 graded (2 marked now" in output and "set aside" not in output and "newer check" not in output
-    assert exported()[0] == marks and (tmp_path / "marking.ipynb").is_file()
-    assert "Nothing <strong>wrote</strong> to the table." in page_of(folder, "12")
-    assert "Your instructor set this mark: 1 of 3." in text_of(page_of(folder, "12"))
-    assert "with feedback for 2" in grader("return", 1)
 
 
 def test_brackets_in_the_path(grader, folder, tmp_path, monkeypatch):

@@ -179,6 +179,12 @@ def test_our_own_grades_follow_the_marks(filled):
     assert filled(sample.filled("11", "", ""), marks(14, 3)) == sample.filled("11", "3", "")  # Lowered in Canvas.
 
 
+def test_a_forgotten_match_empties_nothing(filled):
+    sample, marks = SYSTEMS["canvas"], [mark("1001", 9, system="canvas"), mark("stranger", 3)]
+    once = filled(sample.filled(), marks, matches=("stranger=jose",))
+    assert filled(once, marks) == once == sample.filled(9, 3, "")
+
+
 def test_blackboards_needs_grading_is_no_grade(filled):
     sample = SYSTEMS["blackboard"]
     assert filled(sample.filled("Needs Grading", "", ""), marks_of("blackboard")) == sample.filled("13.5", "0", "")

@@ -1,9 +1,10 @@
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 
-from grader.classroom.lms.times import read_time, read_timestamp
+from course.errors import CourseError
+from grader.classroom.lms.times import read_time, read_timestamp, read_zoned_time
 from tests.lms.samples import LESSON, SYSTEMS, make_folder, tree
 
 
@@ -85,3 +86,32 @@ def test_a_worksheets_time_that_a_spreadsheet_rewrote_is_pointed_out(collect, tm
     make_folder(tmp_path, {"sheet.csv": sample.filled().replace("Friday, 4 September 2026, 9:05 PM", "4/9/2026 21:05")})
     out = collect(dict.fromkeys(sample.files, ""), "--worksheet", tmp_path / "sheet.csv")
     assert "either way round. These have no time: Ada Lovelace." in out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2030-01-31 17:00:00 -0500",
+        "2030-01-31T17:00-05:00",
+        "2030-01-31 17:00 America/New_York",
+        "31 January 2030 5pm EST",
+        "2030-01-31 22:00 UTC",
+    ],
+)
+def test_a_typed_time_has_a_zone(text):
+    assert read_zoned_time(text, "--due") == datetime(2030, 1, 31, 22, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("2030-01-31 17:00", "no time zone"),
+        ("2030-07-31 17:00 ET", "no time zone"),
+        ("2030-01-31 America/Chicago", "no time of day"),
+        ("1/2/2030 17:00 UTC", "either way round"),
+        ("Friday 17:00 UTC", "whole date"),
+    ],
+)
+def test_a_typed_time_is_never_guessed_at(text, cause):
+    with pytest.raises(CourseError, match=f"--due cannot take .*{cause}"):
+        read_zoned_time(text, "--due")

@@ -4,7 +4,18 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from nbgrader.api import Assignment, Comment, Grade, Gradebook, Student, SubmittedAssignment, SubmittedNotebook
+from nbgrader.api import (
+    Assignment,
+    Comment,
+    Grade,
+    Gradebook,
+    GradeCell,
+    SolutionCell,
+    Student,
+    SubmittedAssignment,
+    SubmittedNotebook,
+    TaskCell,
+)
 
 from grader.classroom.folder import ClassFolder
 from grader.classroom.grading.changes import answer_digests, unchanged_cells
@@ -41,10 +52,13 @@ class Recorder:
         notebook = gradebook.find_notebook(folder.notebook_name(lesson), lesson)
         self._notebook_id, self._assignment_id = notebook.id, notebook.assignment_id
         self._folder, self._lesson = folder, lesson
-        graded = notebook.grade_cells + notebook.task_cells
-        self._graded = {cell.id: cell.name for cell in graded}
-        self.max_scores: dict[str, float] = {cell.name: cell.max_score for cell in graded}
-        self._commented = {cell.id: cell.name for cell in notebook.solution_cells + notebook.task_cells}
+        tests, tasks, answers = (
+            self._db.query(kind).filter_by(notebook_id=notebook.id).all()
+            for kind in (GradeCell, TaskCell, SolutionCell)
+        )  # Through the notebook, each cell would cost a query.
+        self._graded = {cell.id: cell.name for cell in tests + tasks}
+        self.max_scores: dict[str, float] = {cell.name: cell.max_score for cell in tests + tasks}
+        self._commented = {cell.id: cell.name for cell in answers + tasks}
         self._hand_marks = HandMarkTable(self._db)
         self.late_policy = LatePolicy(folder, lesson, notebook.assignment.duedate)
 

@@ -35,5 +35,5 @@ def _render(frame: str, handout: Handout, result: Result, standing: Standing, re
         labelled=handout.labelled,
         graded_cells=[cell for cell in handout.worth if cell in standing.scores],
         total=max(0, sum(marks) - standing.late_penalty) if marks else None,
-        is_complete=len(marks) == len(standing.scores),
+        is_complete=len(marks) == len(standing.scores) and not standing.needs_time,
     )

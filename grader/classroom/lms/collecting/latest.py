@@ -36,10 +36,17 @@ def latest(uploads: Sequence[Upload], clock: Clock, given_times: Mapping[str, st
     by_system = [[one for one in uploads if one.system == system] for system in {one.system for one in uploads}]
     upload = max((_latest_in_system(each) for each in by_system), key=lambda one: _first_seen(one, uploads))
     same_files = [one for one in uploads if one.digest == upload.digest and one.system == upload.system]
-    if given := next((given_times[one.attempt] for one in same_files if one.attempt in given_times), ""):
-        return Record(replace(upload, late=False, due=""), upload.attempt, given)
+    # Canvas stops calling an upload late once its student has an extension. An older download does not undo that.
+    showings = [one for one in same_files if one.order == upload.order]
+    is_extended = len({one.late for one in showings}) > 1
+    given = next((given_times[one.attempt] for one in same_files if one.attempt in given_times), "")
     if upload.system == "canvas":
-        return Record(_with_extensions(upload, same_files), upload.attempt)
+        upload = max(reversed(showings), key=lambda one: (bool(one.name), not one.late))  # Names may have been hidden.
+    if is_extended or given:
+        return Record(replace(upload, late=False, due=""), upload.attempt, "" if is_extended else given)
+    if upload.late:
+        first_due = min(filter(None, (one.due for one in showings)), default="")
+        return Record(replace(upload, due=first_due), upload.attempt)
     # A Moodle download that came without its worksheet takes nothing away.
     timed = max(reversed(same_files), key=lambda one: (bool(clock.timestamp(one)), one == upload, one.local_time))
     return Record(upload, upload.attempt, clock.timestamp(timed), clock.is_a_guess and bool(timed.local_time))
@@ -60,12 +67,3 @@ def _latest_in_system(uploads: Sequence[Upload]) -> Upload:
 def _first_seen(upload: Upload, uploads: Sequence[Upload]) -> tuple[float, int]:
     """A later download gives the same files a later date, which does not make them newer."""
     return min((one.modified, place) for place, one in enumerate(uploads) if one.digest == upload.digest)
-
-
-def _with_extensions(upload: Upload, same_files: Sequence[Upload]) -> Upload:
-    """Canvas stops calling an upload late once its student has an extension. An older download does not undo that."""
-    showings = [one for one in same_files if one.order == upload.order]
-    upload = max(reversed(showings), key=lambda one: (bool(one.name), not one.late))
-    if all(one.late for one in showings):
-        return replace(upload, due=min(filter(None, (one.due for one in showings)), default=""))
-    return replace(upload, late=False, due="")

@@ -14,6 +14,7 @@ from grader.classroom.lms.exporting.history import History, column_name
 from grader.classroom.lms.exporting.marks import Mark, some
 from grader.classroom.lms.exporting.matching import Entry, Match, could_match, describe, match_rows, normal_id
 from grader.classroom.lms.grade_files.layouts import Column
+from grader.classroom.lms.grade_files.roster import Person
 from grader.classroom.lms.grade_files.template import Template
 
 _TEAM_MENDS = {
@@ -49,7 +50,7 @@ class _Survey:
     rows: int = 0
     decimal_marks: set[str] = field(default_factory=set)
     others_grades: defaultdict[int, set[str]] = field(default_factory=lambda: defaultdict(set))  # By column.
-    groups: dict[str, str] = field(default_factory=dict)  # Of Moodle's participants.
+    participants: dict[str, Person] = field(default_factory=dict)  # Moodle's, by number.
 
 
 def fill(
@@ -72,10 +73,12 @@ def fill(
         maximum = _maximum(column, ours, options, history, survey)
         filler = ColumnFiller(template, column, history, maximum, separator, options.replace)
         marks = {entry: match.mark for match in matches for entry in match.rows}
-        for entry in survey.entries:
+        # While a mark has no row, one that we filled may be its row, found last time by --match.
+        lacks_a_row = any(not match.rows and match.mark.score is not None for match in matches)
+        for entry in marks if lacks_a_row else survey.entries:
             changes[entry.line] |= filler.cells_for(entry, marks.get(entry))
         notes += [*filler.summary(lesson, ours, survey.rows), *unmatched]
-        history.column, history.participants = column_name(column), history.participants | survey.groups
+        history.column, history.participants = column_name(column), history.participants | survey.participants
     if template.system == "moodle":
         if template.layout.comments is None and any(mark.comments for marks in handed_in.values() for mark in marks):
             notes.append("The worksheet has no column for your comments. Turn on the assignment's Feedback comments.")
@@ -105,7 +108,7 @@ def _survey(
             if not histories[lesson].recognises(column, identity, number(row[column.index])):
                 survey.others_grades[column.index].add(row[column.index])
         if template.system == "moodle":
-            survey.groups[person.key] = person.group
+            survey.participants[person.key] = person
     return survey
 
 

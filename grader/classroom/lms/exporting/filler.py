@@ -47,7 +47,7 @@ class ColumnFiller:
         elif holds_a_grade(old) and not (is_ours or self.replace):
             self.others.append(f"{who} has {old} and earned {spell(score)}")
         elif self.template.system == "moodle" and (
-            cause := moodle.why_skipped(self.template, entry, score, self.maximum)
+            cause := moodle.why_skipped(self.template, entry, score, number(self.column.maximum))
         ):
             self.remarks[cause].append(f"{who} with {spell(score)}")
             return {self.column.index: ""} if is_ours else {}

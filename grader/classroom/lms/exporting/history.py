@@ -6,6 +6,7 @@ import re
 from grader.classroom.files import read_versioned, write_atomically
 from grader.classroom.folder import ClassFolder
 from grader.classroom.lms.grade_files.layouts import Column
+from grader.classroom.lms.grade_files.roster import Person
 
 FORMAT = 1
 
@@ -20,7 +21,10 @@ class History:
         self.column: str = stored.get("column", "")  # The one that was filled last.
         self.out_of: dict[str, float] = stored.get("out_of", {})  # By column, as --out-of gave it.
         self.comments: dict[str, list[str]] = stored.get("comments", {})  # By row.
-        self.participants: dict[str, str] = stored.get("participants", {})  # In Moodle, each one's group.
+        # Moodle's, by number. Returning feedback must know who has a team's number.
+        self.participants = {
+            key: Person("moodle", key, (), **row) for key, row in stored.get("participants", {}).items()
+        }
 
     def was_filled_last(self, column: Column) -> bool:
         return column_name(column) == self.column
@@ -43,7 +47,8 @@ class History:
 
     def save(self) -> None:
         stored = {"column": self.column, "grades": self._grades, "out_of": self.out_of, "comments": self.comments}
-        write_atomically(self._file, json.dumps({"format": FORMAT, **stored, "participants": self.participants}))
+        rows = {key: {"name": p.name, "group": p.group, "alias": p.alias} for key, p in self.participants.items()}
+        write_atomically(self._file, json.dumps({"format": FORMAT, **stored, "participants": rows}))
 
 
 def column_name(column: Column) -> str:

@@ -198,10 +198,14 @@ def _is_unmarked(grade: Any, by_flag: bool) -> bool:
 
 def _marked_by_hand(gradebook: "Gradebook", lesson: str) -> set[str]:
     """The ids of the cells that no test marks."""
-    notebooks = [notebook for item in gradebook.assignments if item.name == lesson for notebook in item.notebooks]
-    answers = {cell.name for notebook in notebooks for cell in notebook.solution_cells}
-    cells = [cell for notebook in notebooks for cell in notebook.grade_cells + notebook.task_cells]
-    return {cell.id for cell in cells if cell.cell_type != "code" or cell.name in answers}
+    from nbgrader.api import Assignment, GradeCell, Notebook, SolutionCell, TaskCell
+
+    def cells(kind: Any) -> list[Any]:
+        query = gradebook.db.query(kind).join(Notebook, kind.notebook_id == Notebook.id).join(Assignment)
+        return list(query.filter(Assignment.name == lesson))
+
+    answers = {cell.name for cell in cells(SolutionCell)}
+    return {cell.id for cell in cells(GradeCell) + cells(TaskCell) if cell.cell_type != "code" or cell.name in answers}
 
 
 def _scores(grades: list[Any]) -> dict[str, Any]:
