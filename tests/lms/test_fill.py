@@ -195,6 +195,7 @@ def test_blackboards_needs_grading_is_no_grade(filled):
     [
         ("Username,Lab [Total Pts: 100 Score] |1\nada,{}\n", "50"),
         ("Student,ID,SIS Login ID,Lesson 01 (71)\n Points Possible,,,100.00\nAda,7,ada,{}\n", "50"),
+        ("Student,ID,SIS Login ID,Lesson 01 (71)\n,,,Manual Posting\nPuntos posibles,,,20\nAda,7,ada,{}\n", "10"),
         ("Student;ID;SIS Login ID;Lesson 01 (71)\n Points Possible;;;5,00\nAda;7;ada;{}\n", "2,5"),
         ("Identifier,Email address,Grade,Maximum Grade\nParticipant 8,ada@example.edu,{},100.00\n", "50"),
         ("Username,Lab Points Grade <Numeric MaxPoints:20 Weight:5>,End-of-Line Indicator\n#ada,{},#\n", "10"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, takewhile
 
 from grader.classroom.lms.grade_files.sheet import Row
 
@@ -106,7 +107,11 @@ def _canvas(headings: Sequence[str], body: Sequence[Row]) -> Layout | None:
         return None
     if _columns_where(headings[:1], body, _is_participant) and _plain(headings[0]) == "id":  # Moodle in German.
         return None
-    possible = next((row for row in body if "pointspossible" in map(_plain, row.values)), None)
+    # "Points Possible", in the account's language, is a row of numbers above the first that has an ID.
+    above = takewhile(lambda row: not re.search(r"\d", row[_last(headings, {"id"})]), body)
+    labelled = (row for row in body if "pointspossible" in map(_plain, row.values))
+    numeric = (row for row in above if any(value[:1].isdigit() for value in row.values[1:]))
+    possible = next(chain(labelled, numeric), None)
     columns = []
     for column in _unknown_columns(headings):
         maximum, match = possible[column.index] if possible else "", _CANVAS_COLUMN.fullmatch(column.heading)
@@ -147,7 +152,7 @@ def _moodle(headings: Sequence[str], body: Sequence[Row]) -> Layout | None:
         return None
     scales = _where(headings, {"scale"})
     grades = [index for index in grades if index + 1 in maxima + scales][-1:] or grades
-    maximum = body[0][maxima[-1]] if body and maxima and not scales else ""
+    maximum = next(filter(None, (row[maxima[-1]] for row in body)), "") if maxima and not scales else ""
     columns = [Column(index, headings[index], headings[index], maximum, not scales) for index in grades]
     emails = _columns_where(headings, body, lambda value: bool(re.fullmatch(r"(\S+@\S+)?", value)))
     ids = [index for index in emails if any(row[index] for row in body)] + _where(headings, _IDS - {"id"})
