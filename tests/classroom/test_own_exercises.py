@@ -251,6 +251,11 @@ def test_a_check_outside_its_lesson_is_not_taken_for_a_test_that_all_pass(folder
     assert "only in its own lesson" in grader("release", "ps1", status=1)
 
 
+def test_points_that_are_no_number_are_not_released(folder, grader):
+    add_to_lesson(folder, answer_cell("mean", MEAN), tests_cell("mean_tests", TEST, float("nan")))
+    assert "mean_tests is worth nan points" in grader("release", 1, status=1)
+
+
 def test_answers_kept_in_source_are_not_released(folder, grader):
     write_files(folder.source(LESSON).parent, {"my_answers/softmax.py": "# Mine.", "data.txt": "4 6"})
     grader("release", 1)

@@ -74,7 +74,9 @@ class CourseAutograde(NotebookExporter):
         for note in session.notes:
             self.log.warning("%s", note)
         for test, (old, new) in kept.changed.items():
-            self.log.warning("%s: the same code now gets %g in %s, not %g.", student, new, test, old)
+            self.log.warning(
+                "%s: the same code now gets %g in %s, not %g.", student, new, session.handout.labels[test], old
+            )
         if submission.result.reason:
             self.log.warning("%s needs review: %s", student, submission.result.reason)
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from contextlib import ExitStack, chdir
 from dataclasses import dataclass
 
@@ -31,6 +32,9 @@ def tried_draft(folder: ClassFolder, lesson: str) -> Draft:
     draft, source = _draft(folder, lesson), folder.source(lesson)
     if not draft.handout.is_python:
         raise CourseError(f"{source} is not in Python, the only language that `grader` marks.")
+    for cell, points in draft.handout.worth.items():
+        if not math.isfinite(points):
+            raise CourseError(f"In {source}, {draft.handout.labels[cell]} is worth {points} points. Give it a number.")
     if not draft.trusted:
         return draft
     with ExitStack() as stack:
@@ -65,6 +69,6 @@ def _draft(folder: ClassFolder, lesson: str) -> Draft:
         released = {grade_id(cell): cell.source for cell in notebook.cells}
         handout = Handout(json.loads(json.dumps(after(_HIDING, notebook))), lesson)
     except Exception as error:  # Its steps raise RuntimeError, ValueError and jsonschema's errors.
-        cause = str(error).partition("\n")[0].rstrip(".")
+        cause = str(error).partition("\n")[0].rstrip(".") or "It is not a valid notebook"
         raise CourseError(f"nbgrader cannot release {source}. {cause}. Mend it there.") from None
     return Draft(handout, trusted_in(handout, released))
