@@ -187,8 +187,10 @@ def test_marks_and_comments_given_by_hand_survive(folder, grade):
     assert by_hand() == [(1.5, False), (1, False)]
     hand_in(folder, "ada", solved(question_01="Second thoughts.", softmax="def softmax(*_): return 1"))
     grade()
-    assert by_hand() == [(1.5, True), (1, False)]
-    assert all(text in page_of(folder, "ada") for text in ["Second", "Say &lt;why&gt;.", f"{ONE_WRONG + 2.5} of"])
+    assert by_hand() == [(None, True), (1, False)] and "Second" in page_of(folder, "ada")
+    hand_in(folder, "ada", solved(question_01="First thoughts.", softmax="def softmax(*_): return 1"))
+    grade()
+    assert all(text in page_of(folder, "ada") for text in ["Say &lt;why&gt;.", f"{ONE_WRONG + 2.5} of"])
 
 
 def test_a_damaged_resubmission_keeps_no_old_mark_and_a_mended_one_clears_the_flag(folder, grade):

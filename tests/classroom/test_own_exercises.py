@@ -136,9 +136,10 @@ def test_a_whole_notebook_with_data_partial_credit_and_a_written_question(folder
         hand_in(folder, student, notebook, "mine (1).ipynb", lesson="ps1")
     right = {"right": 6, "part": 3.5, "false": 2, "stripped": 6, "moved": 6, "deleted": 6, "exits": 4, "prying": 4}
     assert points(grader("grade", "ps1", "--json")) == right | {"other": None}
-    assert exported("ps1")[0] == {name: f"{score:g}" for name, score in right.items()} | {"other": "needs_review"}
+    waiting = {"right": "needs_marking", "other": "needs_review"}
+    assert exported("ps1")[0] == {name: f"{score:g}" for name, score in right.items()} | waiting
     assert "<em>share</em>" in folder.feedback("right", "ps1").read_text(encoding="utf-8")
-    assert "with feedback for 9" in grader("return", "ps1")
+    assert "with feedback for 7" in grader("return", "ps1")
 
 
 def test_own_exercises_build_on_the_lesson_and_a_missed_one_costs_its_points_once(folder, grader):
