@@ -13,15 +13,15 @@ from torch import Tensor
 from course.model.inference.llama import gate, norm_factors, rotate
 from course.training.batches import ROW_MULTIPLE
 
-_QUERY_BLOCK = 96
+_QUERY_BLOCK = 64
+_FLASH = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+_FLASH_BACKWARD = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward
 
 
 class RmsNorm(torch.autograd.Function):  # type: ignore[misc]
-    """Without its scale, which the network folds into the next layer's weights."""
-
     @staticmethod
-    def forward(context: Any, rows: Tensor, epsilon: float) -> Tensor:
-        factor = norm_factors(rows, epsilon)
+    def forward(context: Any, rows: Tensor, epsilon: Tensor) -> Tensor:
+        factor = norm_factors(rows, epsilon).to(rows.dtype)
         normal = rows * factor
         context.save_for_backward(normal, factor)
         return normal
@@ -29,7 +29,7 @@ class RmsNorm(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
         normal, factor = context.saved_tensors
-        along = (gradient * normal).sum(-1, keepdim=True) / normal.shape[-1]
+        along = (gradient * normal).sum(-1, keepdim=True)
         return torch.addcmul(gradient, normal, -along).mul_(factor), None
 
 
@@ -83,44 +83,54 @@ def attention_blocks(positions: Tensor, group: int, dtype: torch.dtype) -> list[
 class Attention(torch.autograd.Function):  # type: ignore[misc]
     """Rotary positions and causal attention, from (token, query heads then key heads then value heads, head width).
 
-    Query heads that share a key head become more rows of that head, so that its keys are read once.
+    Query heads that share a key head become more rows of that head, so that its keys are read once. torch's flash
+    kernels keep no attention weights; autograd would still keep each block's own copy of the keys and values.
     """
 
     @staticmethod
     def forward(
         context: Any, heads: Tensor, cos: Tensor, sin: Tensor, key_heads: int, scale: float, blocks: Sequence[Block]
     ) -> Tensor:
-        parts = rotate(heads, cos, sin).tensor_split([-2 * key_heads, -key_heads], dim=1)
-        queries, keys, values = (_by_key_head(part, key_heads) for part in parts)
-        queries = queries * scale
-        weights = [
-            (queries[:, rows] @ keys.index_select(1, seen).mT).add_(mask).softmax(-1) for rows, seen, mask in blocks
+        queries, pairs = rotate(heads, cos, sin).tensor_split([-2 * key_heads], dim=1)
+        queries, pairs = _by_key_head(queries, key_heads), pairs.contiguous()
+        results = [
+            _FLASH(queries[:, :, rows], *_keys_and_values(pairs, seen), attn_mask=mask, scale=scale)
+            for rows, seen, mask in blocks
         ]
-        attended = [weight @ values.index_select(1, block.keys) for weight, block in zip(weights, blocks, strict=True)]
-        context.save_for_backward(queries, keys, values, cos, sin, *weights)
+        attended, log_totals = (torch.cat(parts, 2) for parts in zip(*results, strict=True))
+        attended = _by_token(attended, len(heads)).flatten(1)
+        context.save_for_backward(queries, pairs, attended, log_totals, cos, sin)
         context.blocks, context.scale = blocks, scale
-        return _by_token(torch.cat(attended, 1), len(heads)).flatten(1)
+        return attended
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        queries, keys, values, cos, sin, *weights = context.saved_tensors
-        key_heads, count, width = keys.shape
-        gradient = _by_key_head(gradient.view(count, -1, width), key_heads)
-        of_queries, of_keys, of_values = torch.empty_like(queries), torch.zeros_like(keys), torch.zeros_like(values)
-        for weight, (rows, seen, _) in zip(weights, context.blocks, strict=True):
-            incoming = gradient[:, rows].contiguous()
-            of_weights = incoming @ values.index_select(1, seen).mT
-            of_scores = torch._softmax_backward_data(of_weights, weight, -1, weight.dtype)
-            of_queries[:, rows] = of_scores @ keys.index_select(1, seen)
-            of_keys.index_add_(1, seen, of_scores.mT @ queries[:, rows])
-            of_values.index_add_(1, seen, weight.mT @ incoming)
-        parts = _by_token(of_queries.mul_(context.scale), count), of_keys.transpose(0, 1), of_values.transpose(0, 1)
-        return rotate(torch.cat(parts, 1), cos, -sin), None, None, None, None, None
+        queries, pairs, attended, log_totals, cos, sin = context.saved_tensors
+        count, (_, key_heads, _, width) = len(pairs), queries.shape
+        gradient, attended = (_by_key_head(it.view(count, -1, width), key_heads) for it in (gradient, attended))
+        of_queries, of_pairs = torch.empty_like(queries), torch.zeros_like(pairs)
+        for rows, seen, mask in context.blocks:
+            inputs, outputs = (queries[:, :, rows], *_keys_and_values(pairs, seen)), (attended, log_totals)
+            of_queries[:, :, rows], *of_seen = _FLASH_BACKWARD(
+                gradient[:, :, rows],
+                *inputs,
+                *(it[:, :, rows] for it in outputs),
+                0.0,
+                False,
+                attn_mask=mask,
+                scale=context.scale,
+            )
+            of_pairs.index_add_(0, seen, torch.cat([it[0].transpose(0, 1) for it in of_seen], 1))
+        return rotate(torch.cat([_by_token(of_queries, count), of_pairs], 1), cos, -sin), None, None, None, None, None
+
+
+def _keys_and_values(pairs: Tensor, seen: Tensor) -> Sequence[Tensor]:
+    return list(pairs.index_select(0, seen).transpose(0, 1)[None].chunk(2, dim=1))
 
 
 def _by_key_head(heads: Tensor, key_heads: int) -> Tensor:
-    return heads.unflatten(1, (key_heads, -1)).transpose(0, 1).flatten(1, 2).contiguous()
+    return heads.unflatten(1, (key_heads, -1)).transpose(0, 1).flatten(1, 2).contiguous()[None]
 
 
 def _by_token(rows: Tensor, count: int) -> Tensor:
-    return rows.unflatten(1, (count, -1)).transpose(0, 1).flatten(1, 2)
+    return rows[0].unflatten(1, (count, -1)).transpose(0, 1).flatten(1, 2)

@@ -6,21 +6,20 @@ read along with the last real token. The model still picks every token; a right 
 
 import numpy as np
 
-_SHORTEST_MATCH = 2
-_LONGEST_MATCH = 5
+_GUESSED = (1, 3, 5, 7, 11)  # Tokens, by the length of the match: a longer one is a safer bet.
 
 
 def guess_next(ids: list[int]) -> list[int]:
-    """What followed the latest of the longest earlier matches of the ending: [1, 2, 3, 4, 1, 2] gives [3, 4, 1, 2]."""
+    """What followed the latest of the longest earlier matches of the ending: [1, 2, 3, 4, 1, 2] gives [3, 4, 1]."""
     tokens = np.array(ids)
     ends = np.flatnonzero(tokens[:-1] == tokens[-1])
     matched = 1
-    while matched < min(_LONGEST_MATCH, len(ids)):
+    while matched < min(len(_GUESSED), len(ids)):
         longer = ends[(ends >= matched) & (tokens[ends - matched] == tokens[-1 - matched])]
         if not longer.size:
             break
         ends, matched = longer, matched + 1
-    if matched < _SHORTEST_MATCH:
+    if not ends.size:
         return []
     start = int(ends[-1]) + 1
-    return ids[start : start + 2 * matched]  # A longer match is a safer bet.
+    return ids[start : start + _GUESSED[matched - 1]]

@@ -48,7 +48,9 @@ class CachedAttention:
         tokens, heads = torch.tensor(rows, device=device).T
         heads = heads + torch.arange(0, network.heads, group, device=device)[:, None]
         self._into_rows = (tokens * (network.heads + 2 * network.key_heads) + heads).flatten()
-        self._out_of_rows = (tokens * network.heads + heads).flatten()
+        places = (tokens * network.heads + heads).flatten()
+        self._out_of_rows = places.new_empty(first * network.heads)
+        self._out_of_rows[places] = torch.arange(len(places), device=device)
 
         positions = torch.tensor([at for block in blocks for at in block.positions], device=device)[tokens, None]
         in_order = torch.empty(max(len(it.slots) for it in blocks) + BLOCK_TOKENS, *cache.shape[2:], device=device)
@@ -76,7 +78,5 @@ class CachedAttention:
                     queries[:, :, rows], keys, values, mask, scale=network.attention_scale
                 )
             )
-        by_token = heads.new_empty(heads.shape[0] * network.heads, width)
-        return by_token.index_copy_(0, self._out_of_rows, torch.cat(attended, 2).reshape(-1, width)).view(
-            len(heads), -1
-        )
+        rows = (torch.cat(attended, 2) if len(attended) > 1 else attended[0]).reshape(-1, width)
+        return rows.index_select(0, self._out_of_rows).view(heads.shape[0], -1)

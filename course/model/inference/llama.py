@@ -28,7 +28,6 @@ class Stack(NamedTuple):
     outputs: dict[str, int]
     inputs: int
     norm: str | None = None
-    """The norm before them, whose scale is folded into their weights."""
 
 
 def is_plain_llama(config: dict[str, Any]) -> bool:
@@ -51,12 +50,13 @@ def _is_dense_granite_4(config: dict[str, Any]) -> bool:
     )
 
 
-def norm_factors(rows: Tensor, epsilon: float) -> Tensor:
+def norm_factors(rows: Tensor, epsilon: Tensor) -> Tensor:
     lengths = torch.linalg.vector_norm(rows, dim=-1, keepdim=True, dtype=torch.float32)
-    return lengths.square_().div_(rows.shape[-1]).add_(epsilon).rsqrt_().to(rows.dtype)
+    return lengths.mul_(lengths).add_(epsilon).rsqrt_()
 
 
-def normalise(rows: Tensor, epsilon: float) -> Tensor:
+def normalise(rows: Tensor, epsilon: Tensor) -> Tensor:
+    """To a length of 1. The rest of an RMS norm is constant, and is folded into the weights that follow it."""
     return rows * norm_factors(rows, epsilon)
 
 
@@ -75,7 +75,7 @@ class Kernels(NamedTuple):
 
     product: Callable[[Tensor, torch.dtype], Product] = product
     head_product: Callable[[Tensor, torch.dtype], Product] = head_product
-    normalise: Callable[[Tensor, float], Tensor] = normalise
+    normalise: Callable[[Tensor, Tensor], Tensor] = normalise
     gate: Callable[[Tensor], Tensor] = gate
 
 
@@ -97,7 +97,7 @@ class Llama:
         self.head_width: int = config.get("head_dim") or self.width // self.heads
         self.attention_scale: float = config.get("attention_multiplier") or self.head_width**-0.5
         self.stacks = self._stacks(config)
-        self._epsilon: float = config.get("rms_norm_eps", 1e-6)
+        self._epsilon = torch.tensor(self.width * config.get("rms_norm_eps", 1e-6), device=device)
         self._embedding_scale: float = config.get("embedding_multiplier", 1)
         self._residual_scale: float = config.get("residual_multiplier", 1)
 
@@ -133,7 +133,10 @@ class Llama:
         return normalise(state, self._epsilon)
 
     def input_scales(self, prefix: str, stack: Stack) -> Tensor:
-        return self._weights.merged(prefix + stack.norm, (stack.inputs,)) if stack.norm else torch.ones(1)
+        return self._norm_scales(prefix + stack.norm) if stack.norm else torch.ones(1)
+
+    def _norm_scales(self, norm: str) -> Tensor:
+        return self._weights.merged(norm, (self.width,)) * self.width**0.5
 
     def _product(self, prefix: str, stack: Stack) -> Product:
         parts = [self._weights.merged(prefix + name, (size, stack.inputs)) for name, size in stack.outputs.items()]
@@ -145,7 +148,7 @@ class Llama:
         weight = self._weights.merged(
             "lm_head", table, "model.embed_tokens" if config.get("tie_word_embeddings") else None
         )
-        scales = self._weights.merged("model.norm", (self.width,)) / config.get("logits_scaling", 1)
+        scales = self._norm_scales("model.norm") / config.get("logits_scaling", 1)
         return self._kernels.head_product(weight.mul_(scales).to(self.device), self.dtype)
 
     def _stacks(self, config: dict[str, Any]) -> list[Stack]:

@@ -81,7 +81,7 @@ def _int8(weight: Tensor) -> Product:
     to one size, and both sides are mixed by a rotation that cancels in the product (QuaRot: Ashkboos and others, 2024).
     """
     parts = weight.split(_PART_ROWS)
-    sizes = (torch.stack([part.square().sum(0) for part in parts]).sum(0) / len(weight)).sqrt_().clamp_(min=_TINY)
+    sizes = torch.stack([part.square().sum(0) for part in parts]).sum(0).sqrt_().clamp_(min=_TINY)
     rotation = _hadamard(math.gcd(len(sizes), _MIXED_COLUMNS))
     multiply = rounded_product(_mixed(part / sizes, rotation) for part in parts)
     return lambda rows: multiply(_mixed(rows * sizes, rotation))
@@ -122,9 +122,11 @@ def _whole_by_whole(whole: Tensor, scales: Tensor) -> Product:
     round_and_multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
 
     def multiply(rows: Tensor) -> Tensor:
-        # abs copies, which costs more than two further operations once there are many rows.
-        peaks = rows.abs().amax(1) if rows.shape[0] <= _FEW_ROWS else torch.maximum(rows.amax(1), rows.amin(1).neg_())
-        peaks = peaks.clamp_min_(_TINY).unsqueeze_(1)
+        if rows.shape[0] <= _FEW_ROWS:
+            peaks = rows.abs().amax(1, keepdim=True)
+        else:  # abs copies, which now costs more than two further operations.
+            peaks = torch.maximum(rows.amax(1, keepdim=True), rows.amin(1, keepdim=True).neg_())
+        # Whatever a row of zeros is rounded to, its peak makes the result zero.
         return round_and_multiply(rows / peaks, 1 / _LARGEST, _LARGEST + 1, packed).mul_(peaks)
 
     return multiply
