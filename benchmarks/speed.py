@@ -1,7 +1,8 @@
 """The course's agent episodes on its own model code, against plain float32 `generate` and against llama.cpp.
 
 Each lesson's episodes are played live, from an empty cache, and every question to the model is recorded. The others
-then get the same prompt tokens and write the same number of new tokens. Loading is not timed.
+then get the same prompt tokens and write the same number of new tokens. Loading is not timed. A second table has the rate
+of new tokens alone, from a short prompt. Those are sampled, so that little is copied and guesses are of little help.
 
     python benchmarks/speed.py [--episodes N] [--lesson NN] [--llama-server PATH] [--json]
 """
@@ -24,8 +25,11 @@ from course.errors import CourseError
 from course.model.clients.sdk import Client, make_client
 from course.model.download import fetch_model, model_name
 from course.model.local import Model
+from course.model.speaker import Settings
 
 WARM_UP = [{"role": "user", "content": "Hello"}]
+STORY = "Here is a long story. Once upon a time,"
+STORY_TOKENS = 96
 CONTENDERS = ("course", "course serve", "llama.cpp")
 
 Row = dict[str, Any]
@@ -80,6 +84,23 @@ def measure(lesson: str, episodes: int, network: Any, peer: Peer) -> Row:
     }
 
 
+def writing_rates(peer: Peer) -> dict[str, float]:
+    """New tokens a second."""
+    model = Model(model_name(), fetch_model())
+    model.chat(WARM_UP, max_tokens=2)
+
+    def rate(samples: int) -> float:
+        settings = [Settings(max_tokens=STORY_TOKENS, temperature=1, seed=samples + at) for at in range(samples)]
+        started = time.perf_counter()
+        replies = [model.generation(STORY, it, None) for it in settings]
+        list(model.together(replies))
+        return sum(reply.completion_tokens for reply in replies) / (time.perf_counter() - started)
+
+    rates = {"course, one sample": rate(1), "course, eight samples": rate(8)}
+    seconds = peer.time([Question(model.prompt_ids(STORY), STORY_TOKENS, seconds=0)])
+    return rates | ({"llama.cpp, one sample": STORY_TOKENS / seconds} if seconds else {})
+
+
 def total(rows: list[Row]) -> Row:
     columns = {key: [row[key] for row in rows] for key in rows[0] if key != "lesson"}
     return {"lesson": "all", **{key: None if None in cells else sum(cells) for key, cells in columns.items()}}
@@ -111,11 +132,15 @@ def main() -> None:
     time_plain(network, [Question([1] * 30, new_tokens=2, seconds=0)])
     with Peer(options.llama_server, fetch_model(), threads) as peer:
         rows = [measure(lesson, options.episodes, network, peer) for lesson in options.lesson or EPISODES]
+        rates = writing_rates(peer)
     rows.append(total(rows))
     if options.json:
-        print(json.dumps({"model": model_name(), "threads": threads, "llama.cpp": peer.note, "rows": rows}))
+        about = {"model": model_name(), "threads": threads, "llama.cpp": peer.note}
+        print(json.dumps({**about, "rows": rows, "new tokens a second": rates}))
     else:
-        print(f"{model_name()}, threads: {threads}\n\n{markdown(rows)}\n\nllama.cpp: {peer.note}")
+        print(f"{model_name()}, threads: {threads}\n\n{markdown(rows)}\n\nllama.cpp: {peer.note}\n")
+        print("| Writer | New tokens a second |\n| --- | --- |")
+        print("\n".join(f"| {writer} | {rate:.1f} |" for writer, rate in rates.items()))
 
 
 if __name__ == "__main__":
