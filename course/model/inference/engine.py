@@ -32,6 +32,7 @@ from course.model.inference.worker import Result, worker
 Logits = NDArray[np.float32]
 
 _SECONDS_FOR_COMPANY = 0.02
+_SCORED_ROWS = 64  # In one pass. A row of logits is large, and more of them would be no quicker.
 
 
 class Engine:
@@ -82,7 +83,7 @@ class Engine:
         self.check_fits(len(ids) + max(map(len, endings)))
         list(self.read_ahead(ids))
         scores = []
-        for batch in batches(endings, [len(ending) for ending in endings], PASS_TOKENS):
+        for batch in batches(endings, [len(ending) for ending in endings], _SCORED_ROWS):
             logits = self.logits([Query(ids + ending[:-1], len(ending)) for ending in batch])
             for rows, ending in zip(logits, batch, strict=True):
                 peaks = rows.max(1, keepdims=True)
