@@ -371,8 +371,8 @@ maze_picture(maze)
 # %% [markdown]
 # ## Legal is not the same as wise
 #
-# No move met a wall, and none ever will, with this model or any other. Yet it usually walks between the same few rooms
-# and never gets out. The promise of capabilities is *no collisions*. It is not *an exit*.
+# No move met a wall, and none ever will, with this model or any other. Yet it walks back and forth between the same
+# rooms, and if it gets out, that is luck. The promise of capabilities is *no collisions*. It is not *an exit*.
 #
 # To see that the promise owes nothing to the model, choose at random.
 
