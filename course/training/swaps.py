@@ -23,12 +23,13 @@ class Swaps:
         pools: dict[str, dict[str, str]] = defaultdict(dict)
         self._conversations_with: Counter[str] = Counter()
         for example in examples:
+            said = "\n".join(text_of(it) for it in example.messages if it["role"] == "assistant").lower()
             for key, value in fields_in(example.messages):
-                if _is_plain(value) and not NUMBER.fullmatch(value):
+                if value.lower() in said and _is_plain(value) and not NUMBER.fullmatch(value):
                     pools[key].setdefault(value.lower(), value)
             self._conversations_with.update(set(_words(" ".join(map(text_of, example.messages)))))
         self._pools = {key: list(pool.values()) for key, pool in pools.items() if len(pool) >= _FEWEST_IN_POOL}
-        self._choices = choices_in([example.tools for example in examples])
+        self._choices = _choices_in([example.tools for example in examples])
 
     def applied(self, episodes: Sequence[list[Json]], random: Random) -> list[list[Json]]:
         """The episodes of one conversation, with the same swaps in each."""
@@ -75,14 +76,14 @@ class Swaps:
         return _LONG_DIGITS.sub(lambda digits: digits[0][0] + _other_digits(digits[0][1:], random), value)
 
 
-def choices_in(schema: Any) -> set[str]:
+def _choices_in(schema: Any) -> set[str]:
     """Every value that some part of `schema` lists, in lower case."""
     if isinstance(schema, list):
-        return {choice for part in schema for choice in choices_in(part)}
+        return {choice for part in schema for choice in _choices_in(part)}
     if not isinstance(schema, dict):
         return set()
     listed = schema["enum"] if isinstance(schema.get("enum"), list) else []
-    return {str(choice).lower() for choice in listed} | choices_in(list(schema.values()))
+    return {str(choice).lower() for choice in listed} | _choices_in(list(schema.values()))
 
 
 def _swapped(message: Json, mentions: Mentions, new: dict[str, str]) -> Json:
