@@ -126,7 +126,7 @@ def _example(number: int, fields: Any) -> Example:
     for at, message in enumerate(listed):
         match message:
             case {"role": "assistant"}:
-                messages.append(_reply(message, at, tools, counts=at >= given))
+                messages.append(_reply(message, at, counts=at >= given))
                 waiting = list(messages[-1].get("tool_calls", []))
             case {"role": "tool" | "function"}:
                 messages.append(_result(message, at, waiting))
@@ -137,8 +137,11 @@ def _example(number: int, fields: Any) -> Example:
     for message, turn in zip(messages, read_messages(messages, [], may_end_in_calls=True), strict=True):
         message["content"] = turn.text.strip() if turn.role == "assistant" else turn.text
     example = Example(number, messages, definitions, fields.get("checks"))
-    if silent := [at for at in example.replies if not messages[at]["content"] and "tool_calls" not in messages[at]]:
-        raise CourseError(f"messages[{silent[0]}] is empty. Give the assistant something to say, or a call to make.")
+    for at in example.replies:  # One that does not count may be a mistake, from which the next recovers.
+        if not messages[at]["content"] and "tool_calls" not in messages[at]:
+            raise CourseError(f"messages[{at}] is empty. Give the assistant something to say, or a call to make.")
+        for name, arguments in calls_in(messages[at]):
+            _check_call(name, arguments, tools, at)
     if not example.replies and not example.checks:
         raise CourseError("It has no reply to learn from. Add an assistant's message after the user's, of weight 1.")
     return example
@@ -157,7 +160,7 @@ def _definitions(listed: Any) -> Any:
     ]
 
 
-def _reply(message: Json, at: int, tools: dict[str, Tool], counts: bool) -> Json:
+def _reply(message: Json, at: int, counts: bool) -> Json:
     reply: Json = {"role": "assistant", "content": message.get("content") or message.get("refusal") or ""}
     if message.get("weight") not in (None, 0, 1):
         raise CourseError(f"The weight of messages[{at}] must be 1 to learn the reply, or 0 not to.")
@@ -171,9 +174,9 @@ def _reply(message: Json, at: int, tools: dict[str, Tool], counts: bool) -> Json
             case {"function": {"name": str(name)} as function} | ({"name": str(name)} as function):
                 arguments = _arguments(function.get("arguments"), f"The call of {name} in messages[{at}]")
             case _:
-                raise CourseError(f'Each call in messages[{at}] needs {{"function": {{"name": ..., "arguments": ...}}}}.')
-        if "weight" not in reply:  # A reply not to learn may be a mistake, from which the next one recovers.
-            _check_call(name, arguments, tools, at)
+                raise CourseError(
+                    f'Each call in messages[{at}] needs {{"function": {{"name": ..., "arguments": ...}}}}.'
+                )
         written = {"name": name, "arguments": to_json(arguments)}
         call_id = str(call.get("id") or f"call_{at}_{place}")
         reply.setdefault("tool_calls", []).append({"id": call_id, "type": "function", "function": written})
@@ -192,7 +195,9 @@ def _arguments(given: Any, subject: str) -> Json:
 def _check_call(name: str, arguments: Json, tools: dict[str, Tool], at: int) -> None:
     """The endpoint holds a call to its tool's schema, so the model could never make one that does not fit."""
     if name not in tools:
-        raise CourseError(f"messages[{at}] calls {name}, which is not among the line's tools. Add it, or mend the name.")
+        raise CourseError(
+            f"messages[{at}] calls {name}, which is not among the line's tools. Add it, or mend the name."
+        )
     schema = tools[name].parameters
     closed = {"additionalProperties": False, **schema} if "properties" in schema else schema
     try:

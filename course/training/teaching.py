@@ -11,9 +11,10 @@ from random import Random
 from typing import Any
 
 from course.errors import CourseError
+from course.model.adapters import Adapter
 from course.model.chat.format import ChatFormat
 from course.model.chat.tools import read_tools
-from course.model.download import fetch_model
+from course.model.download import fetch_model, is_hub_name
 from course.training.batches import LONGEST_EPISODE, Batch, pack
 from course.training.emphasis import EmphaticTrainer, encode
 from course.training.examples import Example, Faults, Json
@@ -39,32 +40,44 @@ _Encoded = tuple[list[int], list[int]]
 class Teaching:
     """One training on some examples. Making it checks them, and loads no weights."""
 
-    def __init__(self, examples: Sequence[Example], *, base: str = BASE_MODEL, steps: int | None = None) -> None:
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        *,
+        base: str = BASE_MODEL,
+        start: Adapter | None = None,
+        steps: int | None = None,
+    ) -> None:
+        """With `start`, it teaches a copy of that adapter more, and more gently."""
+        self._start = start
         self.held_out, self.learnt = _split([example for example in examples if example.replies])
+        if not is_hub_name(base):
+            base = str(fetch_model(base).absolute())  # The adapter records it, and may be used from any folder.
         recipe = Recipe(steps=1, tools=_taught_tools(self.learnt), base=base, batch_tokens=_BATCH_TOKENS)
+        if start:
+            tools = list(dict.fromkeys([*start.tools, *recipe.tools]))
+            recipe = replace(recipe, tools=tools, rank=start.rank, learning_rate=recipe.learning_rate / 2)
         self._chat = ChatFormat(fetch_model(base), recipe.tools)
         faults = Faults()
-        self.cut_short: list[int] = []
-        """The lines whose later turns are past `LONGEST_EPISODE`, and so are not learnt."""
+        self.cut_short: list[Example] = []
+        """Those whose later turns are past `LONGEST_EPISODE`, and so are not learnt."""
         for at, example in enumerate(self.learnt):
             with faults.on_line(example.line):
                 self.learnt[at] = self._fitted(example)
-                self.cut_short += [example.line] if self.learnt[at] is not example else []
+                self.cut_short += [example] if self.learnt[at] is not example else []
         faults.refuse_any()
         sample = Random(0).sample(self.learnt, min(len(self.learnt), _SAMPLE_FOR_VARIETY))
         self._questions, self._swaps = Questions(sample), Swaps(sample)
         self.recipe = replace(recipe, steps=self._enough_steps() if steps is None else steps)
 
-    def train(
-        self, parts: Any, folder: str | os.PathLike[str], start: str | os.PathLike[str] | None = None
-    ) -> Generator[list[float], None, None]:
+    def train(self, parts: Any, folder: str | os.PathLike[str]) -> Generator[list[float], None, None]:
         """As `train`, of whose `parts` it needs `adapted` and `train_step`."""
         return train_on(
             self._batches(self._conversations()),
             lambda: EmphaticTrainer(parts, self.recipe, self._chat),
             self.recipe,
             folder,
-            start=start,
+            start=self._start.folder if self._start else None,
             source="".join(map(_digest, self.learnt)),
         )
 
