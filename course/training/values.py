@@ -62,7 +62,7 @@ def text_of(message: Json) -> str:
 
 
 class Mentions:
-    """Finds values in text, in any letter case, and 1700 as 1,700 too. Where one is part of another, the longer wins."""
+    """Finds values in text, in any letter case, and 1700 as 1,700 too. Of two that overlap, the longer wins."""
 
     def __init__(self, values: Iterable[str]) -> None:
         self._values = sorted({value.lower(): value for value in values}.values(), key=lambda it: (-len(it), it))
