@@ -12,6 +12,7 @@ dependencies:
   - anywidget
   - dateparser
   - filelock
+  - gguf
   - huggingface_hub
   - ipykernel
   - ipywidgets

@@ -32,10 +32,10 @@ LESSONS = [f"{number:02}" for number in range(6, 17)]
 
 
 @contextmanager
-def course_serve() -> Iterator[str]:
+def course_serve(*options: str, **variables: str) -> Iterator[str]:
     """Gives the address of a new `course serve`."""
-    command = [sys.executable, "-m", "course_cli", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+    command = [sys.executable, "-m", "course_cli", "serve", "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", env=os.environ | variables) as server:
         try:
             if not (address := re.search(r"http://\S+", server.stdout.readline() if server.stdout else "")):
                 raise CourseError("course serve did not start.")
@@ -50,11 +50,13 @@ def variables_for(setup: str, llama_server: str, gguf: Path | None) -> Iterator[
         with course_serve() as address:
             yield {"COURSE_BASE_URL": address}
     elif setup == "llama.cpp":
-        from llama_server import convert, running
+        from llama_server import running
+
+        from course.training.export.gguf_file import write_gguf
 
         with tempfile.TemporaryDirectory() as scratch:
             if gguf is None:
-                convert(fetch_model(), gguf := Path(scratch) / "model.gguf")
+                write_gguf(fetch_model(), gguf := Path(scratch) / "model.gguf")
             with running(llama_server, gguf, int(os.environ.get("COURSE_THREADS") or -1), slots=1) as port:
                 yield {"COURSE_BASE_URL": f"http://127.0.0.1:{port}/v1"}
     else:

@@ -1,6 +1,6 @@
 """llama.cpp on the same weights, at 8 bits and with its own prompt cache, as the peer for `speed.py`.
 
-It needs `llama-server` (conda-forge's `llama.cpp`) and the `gguf` package, which the course does not install.
+It needs `llama-server` (conda-forge's `llama.cpp`), which the course does not install.
 """
 
 import http.client
@@ -8,15 +8,15 @@ import json
 import shutil
 import tempfile
 import time
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
-from llama_server import convert, running
+from llama_server import running
 from speed_episodes import Question
 
 from course.errors import CourseError
 from course.model.download import REVISIONS, model_name
+from course.training.export.gguf_file import write_gguf
 
 
 class Peer:
@@ -26,12 +26,10 @@ class Peer:
         self._weights = Path(self._scratch.name) / "model.gguf"
         if not self._program:
             self.note = f"not measured, as there is no {program}. Install conda-forge's llama.cpp."
-        elif not find_spec("gguf"):
-            self.note = "not measured, as the weights cannot be converted. Install the gguf package."
         elif model_name() not in REVISIONS:
             self.note = "not measured, as only the SmolLM2 models can be converted."
         else:
-            convert(folder, self._weights)
+            write_gguf(folder, self._weights)
             self.note = "Q8_0 weights, four slots, prompt cache on, no grammar."
 
     def __enter__(self) -> Self:

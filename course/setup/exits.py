@@ -18,8 +18,8 @@ def say(message: str) -> None:
 def exit_status(command: Callable[[], int]) -> int:
     try:
         return command()
-    except KeyboardInterrupt:
-        say("\nStopped.")
+    except KeyboardInterrupt as interrupt:
+        say(f"\n{str(interrupt) or 'Stopped.'}")
         return INTERRUPTED
     except CourseError as error:
         say(str(error))

@@ -7,6 +7,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -37,6 +38,7 @@ MOST_LOGIT_ROWS = 128  # A whole batch's logits are so large that their memory w
 _FORMAT = 1
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _BATCHES_IN_DIGEST = 4
+_MOST_TOKENS_IN_32_BITS = 1024
 
 
 class TrainingInterrupted(KeyboardInterrupt):
@@ -117,7 +119,8 @@ class Trainer:
 
     def step(self, batch: Batch, learning_rate: float) -> float:
         self._optimizer.param_groups[0]["lr"] = learning_rate
-        return float(self._train_step(partial(self.loss, batch), self._parameters, self._optimizer))
+        with _saved_in_16_bits() if len(batch.ids) > _MOST_TOKENS_IN_32_BITS else nullcontext():
+            return float(self._train_step(partial(self.loss, batch), self._parameters, self._optimizer))
 
     def state(self) -> dict[str, Tensor]:
         state = {name: weight.detach() for name, weight in self.network.parameters.items()}
@@ -129,6 +132,15 @@ class Trainer:
         for name, weight in self.network.parameters.items():
             weight.data.copy_(state[name])
             self._optimizer.state[weight] = {"average": state[f"{name}:average"]}
+
+
+def _saved_in_16_bits() -> Any:
+    """What the backward pass needs is most of training's memory. This halves it, for a little time."""
+
+    def saved(tensor: Tensor) -> tuple[Tensor, torch.dtype]:
+        return tensor.detach().bfloat16() if tensor.dtype == torch.float32 else tensor.detach(), tensor.dtype
+
+    return torch.autograd.graph.saved_tensors_hooks(saved, lambda kept: kept[0].to(kept[1]))
 
 
 def _train(

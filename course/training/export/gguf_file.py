@@ -21,8 +21,8 @@ _PRE_TOKENIZERS = {("ByteLevel",): "gpt-2", ("Digits", "ByteLevel"): "smollm", (
 _Q8_BLOCK = 32
 
 
-def write_gguf(folder: Path, target: Path, chat_template: str, adapter: Adapter | None = None) -> None:
-    """`folder` holds the base model, into which the adapter is merged."""
+def write_gguf(folder: Path, target: Path, chat_template: str | None = None, adapter: Adapter | None = None) -> None:
+    """`folder` holds the base model, into which the adapter is merged. Without a template, the base's own is kept."""
     config = read_config(folder).fields
     if not is_plain_llama(config):
         raise CourseError(f"The course exports networks such as SmolLM2 and Granite 4, and {folder} holds another.")
@@ -30,8 +30,10 @@ def write_gguf(folder: Path, target: Path, chat_template: str, adapter: Adapter 
     head_width = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
     _describe_network(writer, config, head_width)
     _describe_tokenizer(writer, folder, config["vocab_size"])
-    writer.add_chat_template(chat_template)
-    writer.add_sampling_temp(0)  # As `course serve`: an agent is greedy unless a request says otherwise.
+    chat = ChatFormat(folder)
+    writer.add_eos_token_id(chat.template.end_of_turn)
+    writer.add_chat_template(chat_template or chat.tokens.tokenizer.chat_template)
+    writer.add_float32("general.sampling.temp", 0)  # Greedy unless a request says otherwise, as `course serve` is.
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, tensor in _llama_tensors(_merged_tensors(folder, adapter)):
         numbers = tensor.numpy()
@@ -109,5 +111,4 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int) -> Non
     writer.add_token_list(tokens)
     writer.add_token_types([kind_of.get(token, kinds.NORMAL) for token in tokens])
     writer.add_token_merges([it if isinstance(it, str) else " ".join(it) for it in definition["model"]["merges"]])
-    writer.add_eos_token_id(ChatFormat(folder).template.end_of_turn)
     writer.add_add_bos_token(False)

@@ -1,0 +1,118 @@
+"""Agents taught by examples: `course train` on each service of Schema-Guided Dialogue, scored on its tests.
+
+    CONFORMANCE_DATA=DIR python benchmarks/services.py [--services bank] [--setups trained llama.cpp]
+
+DIR/services/NAME has examples.jsonl and tests.jsonl. The whole of it takes over an hour on two cores. With --keep, a
+second run goes on from the first's trainings.
+"""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from statistics import fmean
+
+import psutil
+from llama_server import running
+from other_models import GRANITE, course_serve
+
+from course.errors import CourseError
+from course.evals.next_turns.checks import KINDS, checks_of
+from course.evals.next_turns.report import halves, marks_of, misses_side_by_side, score_table
+from course.evals.next_turns.scoring import Scored, score
+from course.model.adapters import WEIGHTS_FILE
+from course.model.clients.connection import Connection
+from course.model.clients.settings import client_for
+from course.setup.exits import exit_status
+from course.training.examples import read_examples
+from course.training.export.exporting import GGUF_FILE, export
+from grader.engine.catalog import References
+
+SETUPS = {
+    "trained": "all the examples, through course serve",
+    "llama.cpp": "the same adapter exported, through llama-server",
+    "few": "the first 20 examples, through course serve",
+    "granite": "untrained Granite 350M, through course serve",
+}
+FEW = 20
+
+
+def trained(examples: Path, adapter: Path) -> Path:
+    if (adapter / WEIGHTS_FILE).exists():
+        return adapter
+    began, peak = time.monotonic(), 0
+    with psutil.Popen([sys.executable, "-m", "course_cli", "train", str(examples), "--out", str(adapter)]) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.1)
+    if process.returncode:
+        raise CourseError("course train did not finish.")
+    print(f"{adapter.name}: course train took {time.monotonic() - began:.0f} s and {peak / 1e9:.1f} GB", flush=True)
+    return adapter
+
+
+@contextmanager
+def server_for(setup: str, service: Path, work: Path, llama_server: str) -> Iterator[str]:
+    examples, name = service / "examples.jsonl", service.name
+    if setup == "few":
+        lines, name = examples.read_bytes().splitlines(keepends=True)[:FEW], f"{name}-{FEW}"
+        (examples := work / f"{name}.jsonl").write_bytes(b"".join(lines))
+    if setup == "granite":
+        with course_serve(COURSE_MODEL=GRANITE) as address:
+            yield address
+    elif setup == "llama.cpp":
+        if not (weights := trained(examples, work / name) / GGUF_FILE).exists():
+            export(weights.parent)
+        with running(llama_server, weights, int(os.environ.get("COURSE_THREADS") or -1), slots=4) as port:
+            yield f"http://127.0.0.1:{port}/v1"
+    else:
+        with course_serve("--adapter", str(trained(examples, work / name)), COURSE_MODEL="") as address:
+            yield address
+
+
+def measure(setup: str, service: Path, work: Path, options: argparse.Namespace) -> list[Scored]:
+    checks = checks_of(read_examples(service / "tests.jsonl"))
+    with server_for(setup, service, work, options.llama_server) as address:
+        scored = list(score(checks, Connection(client_for(address), "any")))
+    first, second = halves(scored)
+    print(f"\n{service.name}: {SETUPS[setup]}")
+    if options.misses:
+        print(misses_side_by_side(first, shutil.get_terminal_size().columns))
+    print(score_table({"first half": first, "second half": second, "all": scored}, References().wilson), flush=True)
+    return scored
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--services", nargs="+", metavar="NAME", help="default: all")
+    parser.add_argument("--setups", nargs="+", choices=SETUPS, default=list(SETUPS))
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="where to keep the adapters")
+    parser.add_argument("--misses", action="store_true", help="show those of each file's first half")
+    parser.add_argument("--llama-server", default="llama-server", metavar="PROGRAM")
+    options = parser.parse_args()
+    data = Path(os.environ.get("CONFORMANCE_DATA", ""), "services")
+    if not data.is_dir():
+        raise CourseError("Set CONFORMANCE_DATA to the folder that holds services/.")
+    if "llama.cpp" in options.setups and not shutil.which(options.llama_server):
+        print(f"llama.cpp is not measured, as there is no {options.llama_server}. Install conda-forge's llama.cpp.")
+        options.setups.remove("llama.cpp")
+    names = options.services or sorted(path.parent.name for path in data.glob("*/tests.jsonl"))
+    with ExitStack() as stack:
+        work = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        work.mkdir(parents=True, exist_ok=True)
+        runs = {setup: [measure(setup, data / name, work, options) for name in names] for setup in options.setups}
+    print(f"\n| Average of {', '.join(names)} | {' | '.join(KINDS)} |\n" + "| --- " * 4 + "|")
+    for setup, services in runs.items():
+        rates = [[fmean(marks) for scored in services if (marks := marks_of(scored, kind))] for kind in KINDS]
+        print(f"| {SETUPS[setup]} | {' | '.join(f'{fmean(it):.0%}' if it else '' for it in rates)} |")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(main))
