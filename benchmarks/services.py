@@ -26,7 +26,6 @@ from course.evals.next_turns.checks import KINDS, checks_of
 from course.evals.next_turns.report import halves, marks_of, misses_side_by_side, score_table
 from course.evals.next_turns.scoring import Scored, score
 from course.model.adapters import WEIGHTS_FILE
-from course.model.clients.connection import Connection
 from course.model.clients.settings import client_for
 from course.setup.exits import exit_status
 from course.training.examples import read_examples
@@ -40,6 +39,7 @@ SETUPS = {
     "granite": "untrained Granite 350M, through course serve",
 }
 FEW = 20
+AT_ONCE = 4
 
 
 def trained(examples: Path, adapter: Path) -> Path:
@@ -69,7 +69,7 @@ def server_for(setup: str, service: Path, work: Path, llama_server: str) -> Iter
     elif setup == "llama.cpp":
         if not (weights := trained(examples, work / name) / GGUF_FILE).exists():
             export(weights.parent)
-        with running(llama_server, weights, int(os.environ.get("COURSE_THREADS") or -1), slots=4) as port:
+        with running(llama_server, weights, int(os.environ.get("COURSE_THREADS") or -1), slots=AT_ONCE) as port:
             yield f"http://127.0.0.1:{port}/v1"
     else:
         with course_serve("--adapter", str(trained(examples, work / name)), COURSE_MODEL="") as address:
@@ -79,7 +79,7 @@ def server_for(setup: str, service: Path, work: Path, llama_server: str) -> Iter
 def measure(setup: str, service: Path, work: Path, options: argparse.Namespace) -> list[Scored]:
     checks = checks_of(read_examples(service / "tests.jsonl"))
     with server_for(setup, service, work, options.llama_server) as address:
-        scored = list(score(checks, Connection(client_for(address), "any")))
+        scored = list(score(checks, client_for(address), "any", AT_ONCE))
     first, second = halves(scored)
     print(f"\n{service.name}: {SETUPS[setup]}")
     if options.misses:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
+from course import connect
 from course.errors import CourseError
 from course.evals.next_turns.checks import Check, checks_of
 from course.setup.exits import say
@@ -22,10 +23,13 @@ if TYPE_CHECKING:
     from course.training.teaching import Teaching
 
 _LOSSES_AVERAGED = 10
+_LOCAL_REPLIES_AT_ONCE = 8
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
 def train(file: str, out: str, base: str | None, start: str | None, steps: int | None) -> None:
+    if not out.strip() or Path(out).is_file():
+        raise CourseError(f"--out needs the name of a folder, and {out!r} is not one.")
     examples = read_examples(file)
     checks_of(examples)  # A fault in a line's own checks should not wait for the end of training.
 
@@ -38,7 +42,7 @@ def train(file: str, out: str, base: str | None, start: str | None, steps: int |
     teaching = Teaching(examples, base=base or (earlier and earlier.base) or BASE_MODEL, start=earlier, steps=steps)
     _announce(teaching)
     _follow(teaching, out)
-    say(f"The adapter is in {out}. Next: course serve --adapter {shlex.quote(out)}, or course eval, or course export.")
+    say(f"The adapter is saved. To use it: course serve --adapter {shlex.quote(out)}")
     scored = _scored(checks_of(teaching.held_out), teaching.recipe.base, out)
     print(misses_side_by_side(scored, shutil.get_terminal_size().columns))
     print(score_table({"held out": scored}, References().wilson))
@@ -85,8 +89,6 @@ def _lines(examples: Sequence[Example], most: int = 20) -> str:
 
 
 def _follow(teaching: "Teaching", out: str) -> None:
-    if not out.strip() or Path(out).is_file():
-        raise CourseError(f"--out needs the name of a folder, and {out!r} is not one.")
     with closing(teaching.train(References(), out)) as training:
         losses = next(training)
         with _progress("training", "step", total=teaching.recipe.steps, initial=len(losses)) as bar:
@@ -96,11 +98,14 @@ def _follow(teaching: "Teaching", out: str) -> None:
 
 
 def _scored(checks: Sequence[Check], name: str | None, adapter: str | None) -> list["Scored"]:
-    from course.evals.next_turns.scoring import connect_to_score, score
+    from course.evals.next_turns.scoring import score
+    from course.model.clients.local import LocalConnection
 
-    llm = connect_to_score(name, adapter)
+    llm = connect(name, adapter=adapter)
+    at_once = _LOCAL_REPLIES_AT_ONCE if isinstance(llm, LocalConnection) else 1  # Another server may have one cache.
     say(f"Scoring {len(checks):,} replies of {llm.model}{f' with the adapter in {adapter}' if adapter else ''}.")
-    return list(_progress("scoring", "reply", iterable=score(checks, llm), total=len(checks)))
+    scored = score(checks, llm.client, llm.model, at_once)
+    return list(_progress("scoring", "reply", iterable=scored, total=len(checks)))
 
 
 def _progress(title: str, unit: str, **counts: Any) -> "tqdm[Any]":

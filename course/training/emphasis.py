@@ -4,6 +4,7 @@ People word one reply in many ways, so most of a plain loss is wording that no m
 that of the few tokens on which a reply is right or wrong: whether to call, the call, and the values.
 """
 
+import bisect
 import itertools
 import math
 from enum import IntEnum
@@ -100,7 +101,8 @@ def _of_talk(pieces: list[bytes], values: Mentions, facts: list[str]) -> list[Pa
     parts = [Part.VALUE if piece.strip().isdigit() else Part.WORDING for piece in pieces]
     untold, starts_of_facts = {fact.lower() for fact in facts}, []
     for value, place in values.find(text):
-        first, last = (sum(end < len(text[:at].encode()) for end in ends) for at in (place.start + 1, place.stop))
+        first = bisect.bisect_right(ends, len(text[: place.start].encode()))
+        last = bisect.bisect_left(ends, len(text[: place.stop].encode()))
         parts[first : last + 1] = [Part.VALUE] * (last + 1 - first)
         if value in untold:
             untold.remove(value)

@@ -70,7 +70,7 @@ def test_results_without_ids_find_their_calls_by_name_and_then_in_order(tmp_path
 
 
 def test_a_greeting_a_weight_of_0_and_a_prompt_are_not_replies_to_learn(tmp_path):
-    mistake = [says("Hello."), user("Émile?"), calls(call("find", name=3)) | {"weight": 0}, result("No."), says("Oh.")]
+    mistake = [says("Hello."), user("Émile?"), calls(call("find", year=3)) | {"weight": 0}, result("No."), says("Oh.")]
     given = {"prompt": [user("a"), says("b"), user("c\u2028d")], "completion": [says("e")]}
     examples = read_examples(write(tmp_path / "file", mistake, json.dumps(given, ensure_ascii=False)))
     assert [example.replies for example in examples] == [[4], [3]]

@@ -40,10 +40,10 @@ def course_train(base, tmp_path, monkeypatch):
 
 
 def test_it_learns_and_ends_with_the_held_out_figures(course_train, tmp_path, capsys):
-    assert course_train("out") == 0
+    assert course_train("out", "--steps", 40) == 0
     printed = capsys.readouterr()
     assert re.search(r"held out .* 1 of 1, 100% \(21 to 100%\)", printed.out)
-    assert "on 11 conversations, for 80 steps" in printed.err
+    assert "on 11 conversations, for 40 steps" in printed.err
     assert "calls find, order, so neither" in printed.err
     assert read_adapter(tmp_path / "out").tools == ("find", "order")
 
