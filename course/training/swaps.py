@@ -54,7 +54,7 @@ class Swaps:
         rest: set[str] = set()
         for message in messages:
             said = [value for value, _ in mentions.find(text_of(message))]
-            first_said_by = dict.fromkeys(said, message["role"]) | first_said_by
+            first_said_by = dict.fromkeys(said, str(message["role"])) | first_said_by
             copied.update(said if message["role"] == "assistant" else ())
             if message["role"] != "tool":
                 rest.update(_words(mentions.replace(message["content"], dict.fromkeys(said, ""))))

@@ -52,7 +52,7 @@ def write_gguf(folder: Path, target: Path, chat_template: str | None = None, ada
 
 
 def _merged_tensors(folder: Path, adapter: Adapter | None) -> Iterator[tuple[str, Tensor]]:
-    files = [safe_open(path, framework="pt") for path in weight_files(folder)]
+    files: list[Any] = [safe_open(path, framework="pt") for path in weight_files(folder)]
     file_of = {name: file for file in files for name in file.keys()}  # noqa: SIM118 (it is no dict)
     if adapter:
         shapes = {name: tuple(file.get_slice(name).get_shape()) for name, file in file_of.items()}
