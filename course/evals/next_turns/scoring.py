@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from course.errors import CourseError
 from course.evals.next_turns.checks import Check
@@ -37,15 +37,8 @@ def score(checks: Sequence[Check], client: Client, model: str, at_once: int = 1)
 
 
 def _reply(check: Check, client: Client, model: str) -> Json:
-    request: dict[str, Any] = {"messages": check.prompt, "temperature": 0, "max_tokens": DEFAULT_MAX_TOKENS}
-    if check.example.tools:  # OpenAI refuses an empty list.
-        request["tools"] = check.example.tools
+    options = {"model": model, "temperature": 0, "max_tokens": DEFAULT_MAX_TOKENS}
     try:
-        with client.plain_errors():
-            response = client.chat.completions.create(model=model, **request).to_dict(warnings=False)
+        return dict(client.reply(check.prompt, check.example.tools, **options)["choices"][0]["message"])
     except CourseError as error:
         raise CourseError(f"Line {check.example.line}, messages[{check.at}]: {error}") from error
-    match response:
-        case {"choices": [{"message": dict(reply)}, *_]}:
-            return reply
-    raise CourseError("The server sent no message. Check COURSE_BASE_URL, or try again in a while.")
