@@ -11,7 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 from course.training.examples import Example, Json, calls_in
-from course.training.values import Mentions, Row, facts_by_reply, fields_in, is_copyable, is_flag, text_of
+from course.training.values import Mentions, Row, facts_by_reply, fields_in, follows_news, is_copyable, is_flag, text_of
 
 _MOST_BRANCHES = 3
 
@@ -48,9 +48,9 @@ class Questions:
                     self._by_kind[exchange.kind].append(_Question(asked, answer, exchange.row))
 
     def branches(self, messages: list[Json], random: Random) -> list[list[Json]]:
-        """Episodes that leave the conversation after some result has been told, to ask more. The earliest is first."""
+        """Episodes that leave the conversation after some result has been told, to ask more."""
         places = [it for it in _exchanges(messages) if not it.has_call and it.kind in self._by_kind]
-        chosen = sorted(random.sample(places, min(len(places), _MOST_BRANCHES)), key=lambda it: it.asked_at)
+        chosen = random.sample(places, min(len(places), _MOST_BRANCHES))
         return [self._asked(messages, exchange, random) for exchange in chosen]
 
     def with_last_yes(self, messages: list[Json], random: Random) -> list[Json]:
@@ -79,7 +79,7 @@ def _exchanges(messages: list[Json]) -> Iterator[_Exchange]:
         if message["role"] != "user" or at - 1 not in facts:
             continue
         before = facts[at - 1]
-        if before.row and (before.values or messages[at - 2]["role"] == "tool"):
+        if before.row and follows_news(messages, facts, at):
             reply = facts.get(at + 1)
             is_answer = bool(reply and reply.values and reply.row is before.row and "weight" not in messages[at + 1])
             yield _Exchange(at, at + 1, before.row, _kind(before.row), is_answer)

@@ -5,10 +5,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import Random
-from typing import Any
 
 from course.training.examples import Example, Json
-from course.training.values import NUMBER, Mentions, fields_in, text_of
+from course.training.values import NUMBER, Mentions, choices_in, fields_in, text_of
 
 _FEWEST_IN_POOL = 5  # A field with fewer values is likely a state, such as "shipped", on which the reply depends.
 _MADE_UP_SHARE = 0.25
@@ -29,7 +28,7 @@ class Swaps:
                     pools[key].setdefault(value.lower(), value)
             self._conversations_with.update(set(_words(" ".join(map(text_of, example.messages)))))
         self._pools = {key: list(pool.values()) for key, pool in pools.items() if len(pool) >= _FEWEST_IN_POOL}
-        self._choices = _choices_in([example.tools for example in examples])
+        self._choices = choices_in([example.tools for example in examples])
 
     def applied(self, episodes: Sequence[list[Json]], random: Random) -> list[list[Json]]:
         """The episodes of one conversation, with the same swaps in each."""
@@ -74,16 +73,6 @@ class Swaps:
             if random.random() < _MADE_UP_SHARE and (names := _NAME.findall(" ".join(pool))):
                 value = _NAME.sub(lambda name: name[0][:3] + random.choice(names)[-4:].lower(), value, count=1)
         return _LONG_DIGITS.sub(lambda digits: digits[0][0] + _other_digits(digits[0][1:], random), value)
-
-
-def _choices_in(schema: Any) -> set[str]:
-    """Every value that some part of `schema` lists, in lower case."""
-    if isinstance(schema, list):
-        return {choice for part in schema for choice in _choices_in(part)}
-    if not isinstance(schema, dict):
-        return set()
-    listed = schema["enum"] if isinstance(schema.get("enum"), list) else []
-    return {str(choice).lower() for choice in listed} | _choices_in(list(schema.values()))
 
 
 def _swapped(message: Json, mentions: Mentions, new: dict[str, str]) -> Json:

@@ -20,6 +20,7 @@ from course.training.emphasis import EmphaticTrainer, encode
 from course.training.examples import Example, Faults, Json
 from course.training.questions import Questions
 from course.training.recipe import BASE_MODEL, Recipe
+from course.training.refinements import Refinements
 from course.training.swaps import Swaps
 from course.training.trainer import train_on
 from course.training.values import facts_by_reply
@@ -67,7 +68,7 @@ class Teaching:
                 self.cut_short += [example] if self.learnt[at] is not example else []
         faults.refuse_any()
         sample = Random(0).sample(self.learnt, min(len(self.learnt), _SAMPLE_FOR_VARIETY))
-        self._questions, self._swaps = Questions(sample), Swaps(sample)
+        self._questions, self._refinements, self._swaps = Questions(sample), Refinements(sample), Swaps(sample)
         self.recipe = replace(recipe, steps=self._enough_steps() if steps is None else steps)
 
     def train(self, parts: Any, folder: str | os.PathLike[str]) -> Generator[list[float], None, None]:
@@ -89,10 +90,10 @@ class Teaching:
                 messages = example.messages
                 if passes and random.random() < _LAST_YES_ASKS:
                     messages = self._questions.with_last_yes(messages, random)
-                branches = self._questions.branches(messages, random)
+                branches = self._questions.branches(messages, random) + self._refinements.branches(messages, random)
                 if passes and random.random() >= _ENDING_KEPT:
                     messages = _without_ending(messages)
-                episodes = sorted([*branches, messages], key=len)
+                episodes = sorted([*branches, messages], key=len)  # So each shares all it can with the one before.
                 yield self._swaps.applied(episodes, random) if passes else episodes, example.tools
 
     def _conversations(self) -> Iterator[list[_Encoded]]:

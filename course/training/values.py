@@ -48,6 +48,16 @@ def fields_in(messages: Sequence[Json]) -> Iterator[tuple[str, str]]:
             yield from ((key.rpartition(".")[2], value) for key, value in row.items() if is_copyable(value))
 
 
+def choices_in(schema: Any) -> set[str]:
+    """Every value that some part of `schema` lists, in lower case."""
+    if isinstance(schema, list):
+        return {choice for part in schema for choice in choices_in(part)}
+    if not isinstance(schema, dict):
+        return set()
+    listed = schema["enum"] if isinstance(schema.get("enum"), list) else []
+    return {str(choice).lower() for choice in listed} | choices_in(list(schema.values()))
+
+
 def is_flag(value: str) -> bool:
     return value.lower() in _FLAGS
 
@@ -109,6 +119,13 @@ def facts_by_reply(messages: Sequence[Json]) -> dict[int, Facts]:
         spoken_of = max([spoken_of, *rows], key=lambda row: len(set(told) & set(row.values())))
         facts[at] = Facts(told, spoken_of)
     return facts
+
+
+def follows_news(messages: Sequence[Json], facts: dict[int, Facts], at: int) -> bool:
+    """Whether this is a user's message, straight after a reply that told of a result."""
+    if messages[at]["role"] != "user" or at - 1 not in facts:
+        return False
+    return bool(facts[at - 1].values) or (at > 1 and messages[at - 2]["role"] == "tool")
 
 
 def _rows(data: Any, key: str) -> list[Row]:

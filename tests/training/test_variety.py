@@ -7,6 +7,7 @@ import pytest
 
 from course.training.examples import calls_in, read_examples
 from course.training.questions import Questions
+from course.training.refinements import Refinements
 from course.training.swaps import Swaps
 from course.training.values import Mentions, facts_by_reply, rows_in, text_of
 from tests.training.shop import TITLES, call, calls, conversation, result, says, user, write
@@ -93,6 +94,24 @@ def test_a_question_is_not_borrowed_where_a_yes_or_no_differs(examples, read):
 def test_an_answer_with_a_number_that_is_worked_out_is_not_lent(read):
     lender, borrower = read([*conversation(1)[:4], user("Where?"), says("On B-418, 2 floors up.")], conversation(3))
     assert Questions([lender]).branches(borrower.messages, Random(0)) == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "changes", "wanted"),
+    [
+        ("Two copies, bound?", {"cover": "hard", "copies": 2}, {"title": "Middlemarch", "cover": "hard", "copies": 2}),
+        ("And Walden?", {"title": "Walden"}, {"title": "Walden", "cover": "soft"}),
+        ("Dracula, bound?", {"cover": "hard"}, {"title": "Dracula", "cover": "hard"}),
+        ("And its sequel?", {"title": "Walden"}, None),
+        ("Any more?", {}, None),
+    ],
+)
+def test_a_borrowed_change_keeps_the_other_arguments(read, asked, changes, wanted):
+    again = calls(call("find", 2, **{"title": "Dracula", "cover": "soft"} | changes))
+    lender, borrower = read([*conversation(3)[:4], user(asked), again], conversation(1))
+    branches = Refinements([lender]).branches(borrower.messages, Random(0))
+    expected = [([*borrower.messages[:4], user(asked)], [("find", wanted)])] if wanted else []
+    assert [(branch[:-1], calls_in(branch[-1])) for branch in branches] == expected
 
 
 def test_branches_share_their_conversations_swaps(examples):
