@@ -28,7 +28,7 @@ from course.training.values import facts_by_reply
 TOKEN_BUDGET = 140_000  # About nine minutes for the default base, on two cores.
 
 _BATCH_TOKENS = 512
-_MOST_PASSES = 6
+_MOST_PASSES = 5
 _FEWEST_STEPS = 80
 _ONE_HELD_OUT_IN, _MOST_HELD_OUT = 10, 20
 _OFFERS_THAT_TEACH = 5
