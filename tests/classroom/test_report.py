@@ -89,6 +89,14 @@ def most_common(*messages, code=""):
     return mistake.count, mistake.message
 
 
+def test_code_in_a_message_is_shown_as_code_and_a_crash_is_not_put_down_to_a_rule(grader, folder):
+    crash = failed("softmax", "The first case's rule.", "It raised NameError.")
+    store(folder, "ada", crash, failed("top_p", "Rule.", "Keep `a < b`."))
+    grader("report")
+    html = (folder.root / "report.html").read_text(encoding="utf-8")
+    assert "Keep <code>a &lt; b</code>." in html and "Rule." in html and "first case" not in html
+
+
 def test_errors_are_one_mistake_only_if_they_say_the_same():
     keys = ["args", "parameters", "parameters", "parameters"]
     errors = [f"It raised KeyError: '{key}'. It was at: x{n} = call['{key}']" for n, key in enumerate(keys)]

@@ -10,7 +10,7 @@ from grader.classroom.handout import Handout, grade_id, source_of
 from grader.engine.verdict import Verdict
 
 _LEFT_OUT = "…"
-_WHERE = " It was at: "
+_RAISED, _WHERE = "It raised ", " It was at: "  # As grader/engine/records.py words an error.
 _NUMBER = r"(?<![\w'\"])(?:0x[\da-f]+|-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)"
 _QUOTED = r"""\B'[^']*'\B|"[^"]*\""""
 _IN_AN_ERROR, _IN_A_HINT = re.compile(f"({_NUMBER})"), re.compile(f"({_QUOTED}|{_NUMBER})")
@@ -59,7 +59,7 @@ class MistakeFinder:
         (_, test_line), found = max(kinds.items(), key=lambda kind: len(kind[1]))
         alike, messages = zip(*found, strict=True)
         shared = "".join(same[0] if len(set(same)) == 1 else _LEFT_OUT for same in zip(*messages, strict=True))
-        rules = Counter(each.verdict.rule for each in alike if each.verdict.rule not in each.verdict.message)
+        rules = Counter(each.verdict.rule for each in alike if _rule_adds_something(each.verdict))
         message = self._without_people(shared, alike) + (_WHERE + test_line if test_line else "")
         return Mistake(len(alike), message, max(rules, key=rules.__getitem__, default=""))
 
@@ -69,7 +69,7 @@ class MistakeFinder:
         What an error quotes, such as a missing key, is the mistake itself. What a check quotes is one student's result.
         """
         text, _, line = message.partition(_WHERE)
-        values = _IN_AN_ERROR if "It raised " in text else _IN_A_HINT
+        values = _IN_AN_ERROR if _RAISED in text else _IN_A_HINT
         is_a_tests = line.rstrip(f".{_LEFT_OUT}") in self._tests
         return values.split(_ADDRESS.sub(_LEFT_OUT, text)), line if is_a_tests else ""
 
@@ -81,10 +81,16 @@ class MistakeFinder:
 
         def shown(word: re.Match[str]) -> str:
             has_a_name = any(name in word[0].casefold() for name in names if len(name) > 4)
-            is_an_errors_name = word.string.endswith("It raised ", 0, word.start())
+            is_an_errors_name = word.string.endswith(_RAISED, 0, word.start())
             return _LEFT_OUT if has_a_name or (_words(word[0]) & private and not is_an_errors_name) else word[0]
 
         return re.sub(rf"{_LEFT_OUT}(?: {_LEFT_OUT})+", _LEFT_OUT, re.sub(r"\w+", shown, message))
+
+
+def _rule_adds_something(verdict: Verdict) -> bool:
+    """Code that raises on every case says nothing about the rule of the first."""
+    always_raises = _RAISED in verdict.message and not verdict.cases_passed
+    return verdict.rule not in verdict.message and not always_raises
 
 
 def _words(text: str) -> frozenset[str]:

@@ -42,7 +42,7 @@ def _environment() -> Environment:
         "number": lambda value: f"{round(value, 2):g}",
         "percent": lambda share: f"{share:.0%}",
         "card": lambda verdict: Markup(html_card(verdict, tips=False)),
-        "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))),
+        "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
     }
     environment.tests["picture"] = is_picture
     return environment

@@ -269,7 +269,7 @@ class Page {
   // A failure to save stays in sight until it is settled. It goes by number, since names may be hidden.
   complain(text) {
     const place = this.answers.findIndex((answer) => answer.hasFailed);
-    const failure = place < 0 ? "" : `Not saved, for answer ${place + 1}. ${this.answers[place].held.why}`;
+    const failure = place < 0 ? "" : `Not saved, for answer ${place + 1}, whose square is red. ${this.answers[place].held.why}`;
     this.part.problem.textContent = this.kernel.hasStopped ? STOPPED : text || failure;
   }
 
