@@ -78,7 +78,7 @@ def main():
     for lesson in [] if options.kept else lessons:
         run_and_keep(lesson, options.blank, live=not options.no_live)
     with tempfile.TemporaryDirectory() as scratch, open_lab(folder := Path(scratch, "lessons"), Path(scratch)) as lab:
-        for path in (kept_path(lesson, options.blank) for lesson in lessons):
+        for path in (kept_path(lesson, options.blank, live=not options.no_live) for lesson in lessons):
             open_as_run(lab, path, folder)
             for width, theme in zip((1280, 700), ("Dark", "Light") if options.swap else ("Light", "Dark"), strict=True):
                 save_sheets(photograph(lab, width, theme), f"look_{path.stem}_{width}_{theme.lower()}")

@@ -1,6 +1,7 @@
 """Runs a lesson top to bottom in a real kernel.
 
-`python -m tests.lessons.running 01` prints what each cell says, and keeps the notebook for `tests.browser.look`.
+`python -m tests.lessons.running 01` prints what each cell says, and keeps the notebook for `tests.browser.look` and
+for the site.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from course.model.download import model_name
 from grader.engine import catalog
 from grader.lessons.build import learner_notebook, solved_notebook
 
@@ -56,15 +58,17 @@ def view_errors(notebook):
     return [value for value in values if "view-error" in value]
 
 
-def kept_path(lesson, blank):
-    return Path(tempfile.gettempdir(), f"{lesson}_{'blank' if blank else 'solved'}.ipynb")
+def kept_path(lesson, blank, live):
+    """A run without the model has its own name, so that it never replaces one that took minutes."""
+    return Path(tempfile.gettempdir(), f"{lesson}_{'blank' if blank else 'solved'}{'' if live else '_no_live'}.ipynb")
 
 
 def run_and_keep(lesson, blank, live):
     notebook = (learner_notebook if blank else solved_notebook)(lesson)
     with tempfile.TemporaryDirectory() as folder:
         run_notebook(notebook, folder, live=live)
-    nbformat.write(notebook, kept_path(lesson, blank))
+    notebook.metadata.course["model"] = model_name() if live else None
+    nbformat.write(notebook, kept_path(lesson, blank, live))
     return notebook
 
 
