@@ -14,6 +14,8 @@ from grader.engine.exercise import Exercise
 from grader.engine.source.extract import extract
 from grader.engine.verdict import CheckBroke
 
+_EXERCISE = re.compile(r'^# %% exercise="(\w+)"', re.MULTILINE)
+
 
 def all_lessons() -> list[str]:
     return sorted(path.stem for path in solutions_dir().glob("[0-9][0-9]_*.py"))
@@ -39,7 +41,28 @@ def lesson_source(lesson: str) -> str:
 
 
 def exercise_names(lesson: str) -> list[str]:
-    return re.findall(r'^# %% exercise="(\w+)"', lesson_source(lesson), re.MULTILINE)
+    return _EXERCISE.findall(lesson_source(lesson))
+
+
+@cache
+def further_names(lesson: str) -> list[str]:
+    """The exercises under a heading that says "optional" in brackets. The others are the lesson's core."""
+    names, optional_level = [], 0
+    for line in re.sub(r"(?ms)^# ```.*?```", "", lesson_source(lesson)).splitlines():
+        if heading := re.match(r"# (#+) ", line):
+            if not optional_level or len(heading[1]) <= optional_level:
+                optional_level = len(heading[1]) if re.search(r"\(.*\boptional\b.*\)", line) else 0
+        elif optional_level and (marker := _EXERCISE.match(line)):
+            names.append(marker[1])
+    return names
+
+
+def core_names(lesson: str) -> list[str]:
+    return [name for name in exercise_names(lesson) if name not in further_names(lesson)]
+
+
+def is_further(name: str) -> bool:
+    return name in further_names(lesson_of(name))
 
 
 def code_cells(lesson: str, *, live: bool) -> list[str]:

@@ -2,7 +2,7 @@
 
 A source marks three kinds of cell (see docs/writing-a-lesson.md): `exercise="NAME"`, `tags=["live"]`, and the markdown
 cell with `tags=["written"]`. In prose, a line `{diagram NAME}` becomes a picture and `{time}` the lesson's length.
-Check cells, nbgrader's metadata and cell ids are made here.
+Check cells, nbgrader's metadata, cell ids and the word "core" or "further" in an exercise's heading are made here.
 """
 
 import hashlib
@@ -23,6 +23,7 @@ FORMAT = 2  # Format 1 imports from the modules of 0f71f33 and before.
 WRITTEN_POINTS = 2
 _SOLUTION = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)^ *# END SOLUTION$", re.MULTILINE | re.DOTALL)
 _DIAGRAM = re.compile(r"^\{diagram (\w+)\}$", re.MULTILINE)
+_EXERCISE_HEADING = re.compile(r"^#+ Exercise: `(\w+)` \(", re.MULTILINE)
 _CLASS_MODE = (
     "from grader import class_mode\n\n"
     "class_mode()  # Live cells run your own passed answers, and no reference answer is offered."
@@ -80,6 +81,7 @@ def _prose_cells(source: str, lesson: str) -> Iterator[NotebookNode]:
     """A diagram gets a cell of its own, so that whoever opens the prose beside it meets no wall of base64."""
     if "{time}" in source:
         source = source.replace("{time}", stated_time(source_cells(lesson)))
+    source = _EXERCISE_HEADING.sub(lambda it: it[0] + ("further, " if catalog.is_further(it[1]) else "core, "), source)
     for place, piece in enumerate(_DIAGRAM.split(source)):
         if place % 2:
             if piece not in (diagrams := diagrams_of(lesson)):

@@ -14,7 +14,7 @@ QUESTION_MINUTES = 5
 
 def stated_time(cells: Sequence[NotebookNode]) -> str:
     whole, core = minutes(cells), minutes(cells, optional=False)
-    return f"about {whole} minutes" + (f", or {core} without the optional parts" if core < whole else "")
+    return f"about {core} minutes" + (f" for the core, or {whole} with the optional parts" if core < whole else "")
 
 
 def minutes(cells: Sequence[NotebookNode], optional: bool = True) -> int:

@@ -62,7 +62,7 @@ def test_a_diagram_refuses_what_would_be_cut_off():
 @every_graded_lesson
 def test_the_stated_time_leaves_room_for_more_than_the_exercises(lesson):
     cells = learner_notebook(lesson).cells
-    stated = int(re.search(r"\*\*Time:\*\* about (\d+) minutes", cells[0].source)[1])
+    stated = int(re.search(r"\*\*Time:\*\* about (?:\d+ minutes for the core, or )?(\d+)", cells[0].source)[1])
     exercises = re.findall(r"^# #+ Exercise: .*?(\d+) minutes", catalog.lesson_source(lesson), re.MULTILINE)
     assert len(exercises) == len(catalog.exercise_names(lesson))
     assert stated >= sum(map(int, exercises)) + 15
@@ -74,7 +74,7 @@ def test_an_optional_section_ends_at_the_next_heading_of_its_level():
         new_code_cell("train()", metadata={"minutes": 10}),
         new_markdown_cell("## Then\n" + "word " * 1500),
     ]
-    assert stated_time(cells) == "about 40 minutes, or 10 without the optional parts"
+    assert stated_time(cells) == "about 10 minutes for the core, or 40 with the optional parts"
 
 
 def test_the_welcome_page_links_to_every_lesson_and_each_lesson_to_the_next():
