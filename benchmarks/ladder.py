@@ -2,7 +2,8 @@
 
     python benchmarks/ladder.py [--tasks N] [--seed N] [--top-only] [--wording FILE] [--json]
 
-docs/ladder.md has the rules, and the format of a wording file.
+docs/ladder.md has the rules. With --json it prints one object: `rungs` lists `name`, `tasks`, `right`, `wrong_writes`
+and `denied` for each rung, lowest first, `random_chooser` is one more such row, and `misses` has the top rung's.
 """
 
 import argparse

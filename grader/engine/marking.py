@@ -2,6 +2,14 @@
 
 An answer passes if it passes as the notebook leaves it at its check. A replay of the cells above finds that out. Its
 slice is tried first: that is quicker, is the readable form to keep, and forgives cells that are out of order.
+
+- An answer runs in a separate process, because only killing that stops every runaway answer.
+- That process holds no expected result, so a sandbox can hide grader/exercises/ and solutions/ altogether.
+- Only plain data comes back, so an object that equals everything never reaches a judge.
+- Nothing is shown from a run with hidden cases, since an answer could print them. Every known wrong answer fails a
+  visible case.
+
+`python -m tests.engine.agreement N` tests that a kernel, the terminal and a class agree, on N seeded notebooks.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Wording files: the templates from which tasks get their messages. docs/ladder.md describes the format."""
+"""Wording files: the templates from which tasks get their messages. The head of tuning.toml describes the format."""
 
 import tomllib
 from pathlib import Path
