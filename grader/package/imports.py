@@ -13,6 +13,7 @@ import course
 _ROOT = Path(course.__file__).parents[1]
 _Import = ast.Import | ast.ImportFrom
 _PORTABLE: tuple[str, ...] = ("course.agent.", "course.worlds.", "course.evals.", "course.errors.")
+_PORTABLE += ("course.bubblewrap.",)
 _PORTABLE += ("course.model.clients.", "course.model.environment.")  # The way to a server, and not the model itself.
 _TABLE = re.compile(r'Path\(__file__\)\.with_name\("(\w+\.toml)"\)')  # It is copied with its module.
 _TYPES_ONLY = ("TYPE_CHECKING", "typing.TYPE_CHECKING")

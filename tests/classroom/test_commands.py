@@ -8,7 +8,6 @@ import pytest
 from grader.classroom import limits
 from grader.classroom.folder import ClassFolder
 from grader.classroom.grading import marking
-from grader.classroom.sandbox import client
 from grader.classroom.setup import init_class
 from grader.cli import main
 from grader.engine.catalog import lesson_names
@@ -18,7 +17,7 @@ from tests.classroom.handing_in import FILE, FULL, LESSON, ONE_WRONG, blank, han
 @pytest.mark.parametrize("has_sandbox", [True, False])
 def test_check_marks_one_notebook(tmp_path, capsys, monkeypatch, has_sandbox):
     if not has_sandbox:
-        monkeypatch.setattr(client, "_program", lambda name: None)
+        monkeypatch.setattr("course.bubblewrap.program", lambda: None)
     notebook = solved(softmax="def softmax(*_): return 1", top_p="def top_p(*_): raise NotImplementedError")
     assert main(["check", str(write_files(tmp_path, {"mine.ipynb": notebook}) / "mine.ipynb"), "--json"]) == 0
     result = json.loads(capsys.readouterr().out)

@@ -12,7 +12,6 @@ import pytest
 from course.errors import CourseError
 from grader.classroom.folder import ClassFolder
 from grader.classroom.grading import batch, gradebook, session, workers
-from grader.classroom.sandbox import client
 from grader.classroom.setup import release
 from grader.engine import catalog
 from grader.engine.child import Output
@@ -262,7 +261,7 @@ def test_points_changed_in_the_source_count(folder, grade):
 
 
 def test_without_a_sandbox_it_runs_only_when_told(folder, grade, monkeypatch):
-    monkeypatch.setattr(client, "_program", lambda name: None)
+    monkeypatch.setattr("course.bubblewrap.program", lambda: None)
     hand_in(folder, "ada", softmax_that(WRONG))
     with pytest.raises(CourseError, match=r"bubblewrap is not installed.*--no-sandbox"):
         grade()

@@ -9,7 +9,6 @@ from nbgrader.apps import NbGraderAPI
 from nbgrader.validator import Validator
 
 from grader.classroom.folder import CONFIG_FILE, ClassFolder
-from grader.classroom.sandbox import client
 from grader.classroom.setup import init_class
 from tests.classroom.handing_in import (
     FILE,
@@ -44,7 +43,7 @@ def formgrader(folder):
 
 
 def without_a_sandbox(monkeypatch):
-    monkeypatch.setattr(client, "_program", lambda name: None)
+    monkeypatch.setattr("course.bubblewrap.program", lambda: None)
 
 
 def test_the_button_isolates_an_own_notebook_that_was_never_graded(folder, trace):

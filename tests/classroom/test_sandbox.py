@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from course import bubblewrap
 from course.paths import solutions_dir
 from grader.classroom import limits
 from grader.classroom.sandbox import mounts
@@ -59,9 +60,9 @@ def test_the_copies_inside_a_wheel_install_are_absent(sandbox, tmp_path, monkeyp
         shutil.copytree(PACKAGES / package, tmp_path / package)
     shutil.copytree(solutions_dir(), tmp_path / "course/solutions", dirs_exist_ok=True)
     (tmp_path / "another_library.py").touch()
-    libraries = mounts.libraries()
+    libraries = bubblewrap.libraries()
     monkeypatch.setattr(mounts, "PACKAGES", tmp_path)
-    monkeypatch.setattr(mounts, "libraries", lambda: [tmp_path, *libraries])
+    monkeypatch.setattr(bubblewrap, "libraries", lambda: [tmp_path, *libraries])
     names = ["course/solutions", "course/model", "grader/exercises", "grader/engine", "another_library.py"]
     with Sandbox() as installed:
         assert value(installed, f"return [n for n in {names} if os.path.exists(f'{tmp_path}/{{n}}')]") == names[-2:]

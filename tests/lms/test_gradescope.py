@@ -14,9 +14,9 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from course import bubblewrap
 from grader.classroom.lms.gradescope import autograder
 from grader.classroom.lms.gradescope.package import REQUIREMENTS
-from grader.classroom.sandbox import client, mounts
 from grader.classroom.setup import init_class
 from grader.engine.catalog import exercise_names
 from tests.classroom.handing_in import FULL, ONE_WRONG, code_cell, set_points, solved
@@ -116,7 +116,7 @@ def test_without_bubblewrap_an_answer_has_no_network_and_leaves_nothing(root, mo
     # This Python and its libraries may lie where only root can read, so the system's stands in.
     engine, python = root / "engine", f"/usr/bin/python3.{sys.version_info.minor}"
     autograder._copy_for_all(root / "source", engine)
-    for path in (path for library in mounts.libraries() for path in library.iterdir()):
+    for path in (path for library in bubblewrap.libraries() for path in library.iterdir()):
         if not (engine / path.name).exists():
             (engine / path.name).symlink_to(path)
     if not (confined := Confined(engine)).works():
@@ -138,7 +138,7 @@ def test_without_bubblewrap_an_answer_has_no_network_and_leaves_nothing(root, mo
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Gradescope is Linux")
 def test_an_image_that_allows_no_isolation_gives_no_score(root, monkeypatch):
-    monkeypatch.setattr(client, "_program", lambda name: None)
+    monkeypatch.setattr(bubblewrap, "program", lambda: None)
     monkeypatch.setattr("platform.machine", lambda: "one with no filter")
     make_folder(root / "submission", {"work.ipynb": notebook()})
     with pytest.raises(SystemExit, match="cannot be kept from the network"):

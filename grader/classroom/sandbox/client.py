@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -11,11 +10,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self, cast, get_args
 
+from course import bubblewrap
 from course.errors import CourseError
 from grader.classroom.sandbox import mounts
 from grader.engine.child import OUTPUT_LIMIT, Ending, Job, Output
 
-_NAMESPACES = ["--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
 _START = "import sys; sys.path += sys.argv[1:]; from grader.classroom.sandbox.server import main; main()"
 _ALWAYS_WARM = ["numpy", "numpy.random", "dataclasses", "sqlite3", "subprocess", "tempfile"]
 _WARM_FOR_ANY_LESSON = ("course.agent.chat", "course.worlds.flights.tools", "course.worlds.turns")
@@ -70,11 +69,10 @@ class Sandbox:
         return errors.decode("utf-8", "replace").strip().rpartition("\n")[2]
 
     def _start(self) -> None:
-        bubblewrap = _program("bwrap") if sys.platform == "linux" else None
-        if bubblewrap is None:
+        if (program := bubblewrap.program()) is None:
             raise SandboxUnavailable("bubblewrap is not installed" if sys.platform == "linux" else "this is not Linux")
-        jailer = [bubblewrap, *_NAMESPACES, "--as-pid-1", "--new-session", *mounts.mount_options(self._hide)]
-        server = [mounts.python(), "-s", "-P", "-B", "-c", _START, mounts.PACKAGES, *mounts.libraries()]
+        jailer = [program, *bubblewrap.ISOLATED, "--as-pid-1", *mounts.mount_options(self._hide)]
+        server = [bubblewrap.python(), "-s", "-P", "-B", "-c", _START, mounts.PACKAGES, *bubblewrap.libraries()]
         self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
             self._server = subprocess.Popen(
@@ -82,7 +80,7 @@ class Sandbox:
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
-                env=_environment() | {"WARM": " ".join(self._warm)},
+                env=bubblewrap.environment() | {"WARM": " ".join(self._warm)},
                 start_new_session=True,  # Ctrl-C is the grader's to handle.
             )
 
@@ -105,23 +103,3 @@ class Sandbox:
 def require_sandbox(hide: Iterable[Path]) -> None:
     with Sandbox(hide, warm=()):
         pass
-
-
-def _program(name: str) -> str | None:
-    """On the path, or in the environment that runs us, which may not be activated."""
-    return shutil.which(name) or shutil.which(name, path=Path(sys.prefix, "bin"))
-
-
-def _environment() -> dict[str, str]:
-    """Nothing of the instructor's own."""
-    return {
-        "PATH": f"{mounts.python().parent}:/usr/local/bin:/usr/bin:/bin",
-        "HOME": mounts.SCRATCH,
-        "USER": "student",  # torch asks for it, and there is no /etc/passwd.
-        "TMPDIR": mounts.SCRATCH,
-        "LANG": "C.UTF-8",
-        "PYTHONHASHSEED": "0",
-        "PYTHONUTF8": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-        "OMP_NUM_THREADS": "1",
-    }
