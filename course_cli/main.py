@@ -23,12 +23,13 @@ def _parser() -> argparse.ArgumentParser:
     start = commands.add_parser(
         "start",
         help="open the lessons in JupyterLab",
-        usage="course start [DIR] [--fresh LESSON] [JupyterLab's options]",
+        usage="course start [DIR] [--fresh LESSON] [--hub] [JupyterLab's options]",
         description=f"Copies the lessons that DIR lacks (by default {DEFAULT_FOLDER}/), fetches the model once, and "
         "opens JupyterLab. Your work is never overwritten. Other options, such as --port 8899, go to JupyterLab.",
         allow_abbrev=False,
     )
     start.add_argument("--fresh", metavar="LESSON", help="put a new copy of this lesson beside yours, and open it")
+    start.add_argument("--hub", action="store_true", help="for JupyterHub, which runs this for each student")
     serve = commands.add_parser("serve", help="serve the local model as a Chat Completions endpoint, on loopback only")
     serve.add_argument("--port", type=_port, default=8000, metavar="N", help="0 picks a free one (default: 8000)")
     serve.add_argument("--adapter", metavar="DIR", help="the folder of a LoRA adapter to apply, as PEFT saves it")
@@ -79,7 +80,7 @@ def _run(options: argparse.Namespace, unknown: list[str]) -> int:
         if options.command == "start":
             from course_cli.start import start
 
-            start(unknown, options.fresh)
+            start(unknown, options.fresh, options.hub)
         elif options.command == "serve":
             from course.model import load_model
             from course.model.endpoint.server import serve

@@ -10,9 +10,11 @@ from course.setup.workspace import Workspace, default_folder, find_lesson
 from course_cli.upgrade import upgrade
 
 
-def start(arguments: list[str], fresh: str | None) -> None:
+def start(arguments: list[str], fresh: str | None, on_hub: bool) -> None:
     from course.setup import lab  # After grader, which shortens the import of jsonschema.
 
+    if on_hub:
+        lab.require_hub()
     folders, lab_options = lab.split_arguments(arguments)
     if len(folders) > 1:
         raise CourseError(f"Name one folder, not {len(folders)}: {', '.join(folders)}. Quote a name that has spaces.")
@@ -30,5 +32,7 @@ def start(arguments: list[str], fresh: str | None) -> None:
         say(f"{notebook.name} is a fresh copy. Your own is as you left it.")
     for newer in workspace.outdated():
         say(f"{newer.stem} is newer than your copy. To get it beside yours, add: --fresh {newer.stem[:2]}")
+    if on_hub:
+        return lab.open_on_hub(notebook, lab_options)
     say("Starting JupyterLab. If no browser opens, use the address below. Leave this window open; Ctrl-C stops it.")
     lab.open_lab(notebook, lab_options)

@@ -9,6 +9,7 @@ from pathlib import Path
 from course.errors import CourseError
 from course.setup.environment import Environment, choose_environment
 from course.setup.exits import exit_status, say
+from course.setup.hosted import prepare_kernel
 from course.setup.install import install
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -24,6 +25,10 @@ Installs the course if need be (into .venv, or into the course's conda environme
   python start.py course ...   runs that command in the current folder, for example `course doctor`
   python start.py grader ...   the same, for example `grader check NOTEBOOK`
 
+In a cell of a Jupyter that the course did not start, such as Colab:
+
+  %run start.py notebook [FOLDER]   installs into the notebook's own Python, and keeps your work in FOLDER
+
   --gpu    on Linux, installs PyTorch with CUDA (about 4 GB) in place of the small build for CPUs"""
 
 
@@ -36,6 +41,9 @@ def _start(arguments: list[str]) -> int:
     arguments = [argument for argument in arguments if argument != "--gpu"]
     if arguments[:1] in (["-h"], ["--help"]):
         print(USAGE)
+        return 0
+    if arguments[:1] == ["notebook"]:
+        prepare_kernel(CHECKOUT, arguments[1:], gpu=gpu)
         return 0
     environment = choose_environment(CHECKOUT)
     command, folder = plan(arguments, environment)

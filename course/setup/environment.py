@@ -2,6 +2,7 @@
 
 import os
 import platform
+import site
 import subprocess
 import sys
 import sysconfig
@@ -40,6 +41,27 @@ class Environment:
             for link in self.prefix.glob(f"{packages}/*tokens_to_actions.pth"):
                 if not link.read_bytes().isascii():
                     link.write_text(f"import sys; sys.path.append({str(checkout)!a})\n", encoding="ascii")
+
+
+@dataclass(frozen=True)
+class KernelEnvironment(Environment):
+    """The Python of a notebook that someone else set up. Where that is read-only, packages go to the user's home."""
+
+    scripts: Path = Path()
+    for_user: bool = False
+
+    @classmethod
+    def running(cls) -> "KernelEnvironment":
+        for_user = not os.access(sysconfig.get_path("purelib"), os.W_OK) and bool(site.ENABLE_USER_SITE)
+        paths = sysconfig.get_paths(sysconfig.get_preferred_scheme("user" if for_user else "prefix"))
+        return cls(Path(paths["data"]), scripts=Path(paths["scripts"]), for_user=for_user)
+
+    @property
+    def python(self) -> Path:
+        return Path(sys.executable)
+
+    def script(self, name: str) -> Path:
+        return self.scripts / super().script(name).name
 
 
 def choose_environment(checkout: Path) -> Environment:

@@ -6,13 +6,14 @@ import os
 import re
 import shutil
 import sys
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from course.errors import CourseError
-from course.setup.environment import Environment, ensure_venv, require_packages_for_this_system
+from course.setup.environment import Environment, KernelEnvironment, ensure_venv, require_packages_for_this_system
 from course.setup.exits import DISK_FULL, say
-from course.setup.installer import PINNED, Installer, PipError
+from course.setup.installer import PINNED, WHEELS_ONLY, Installer, PipError
 
 RECEIPT = "tokens-to-actions.json"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
@@ -29,14 +30,27 @@ def install(environment: Environment, checkout: Path, *, gpu: bool = False, comp
     wanted = {"format": 1, "fingerprint": _fingerprint(checkout), "gpu": gpu}
     if receipt == wanted and environment.python.exists() and environment.script("course").exists():
         return
+    if isinstance(environment, KernelEnvironment):
+        _require_writable(environment)
     receipt_file.unlink(missing_ok=True)  # An install counts only once it has finished.
     installer = Installer(environment, checkout)
-    if environment.is_conda:
+    if isinstance(environment, KernelEnvironment):
+        _add_to_kernel(environment, installer, checkout, gpu=gpu)
+    elif environment.is_conda:
         say(f"Adding the course to the conda environment {environment.prefix} ...")
         installer.install("--no-deps", "--no-build-isolation", "--editable", ".")
     else:
         _fill_venv(environment, installer, checkout, gpu=gpu, compile_all=compile_all)
     receipt_file.write_text(json.dumps(wanted), encoding="utf-8")
+
+
+def installed_versions() -> dict[str, str]:
+    """Of the running Python's packages. Where there are two of a name, the one that it imports."""
+    return {_canonical(found.name): found.version for found in reversed(list(metadata.distributions())) if found.name}
+
+
+def _canonical(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def _read_receipt(path: Path) -> dict[str, Any]:
@@ -71,14 +85,44 @@ def _fill_venv(environment: Environment, installer: Installer, checkout: Path, *
     shutil.rmtree(installer.cache, ignore_errors=True)
 
 
-def _install_torch(installer: Installer, checkout: Path, *, gpu: bool) -> None:
+def _require_writable(environment: KernelEnvironment) -> None:
+    if not environment.for_user and not os.access(environment.prefix, os.W_OK):
+        raise CourseError(
+            f"You may not add packages to {environment.prefix}. If the course is installed there, run the start.py of "
+            "that installation. Otherwise ask whoever runs this Jupyter to install it: see docs/hosted.md."
+        )
+
+
+def _add_to_kernel(environment: KernelEnvironment, installer: Installer, checkout: Path, *, gpu: bool) -> None:
+    """The host may depend on the packages that it has, so only those that it lacks are held to the tested versions."""
+    present = installed_versions()
+    if "torch" not in present:
+        require_packages_for_this_system()
+    say(f"Adding the course to {environment.python}. This can take a few minutes ...")
+    installer.cache.mkdir(parents=True, exist_ok=True)
+    pins = (checkout / "constraints.txt").read_text(encoding="utf-8").splitlines()
+    lacking = installer.cache / "constraints.txt"
+    lacking.write_text("\n".join(pin for pin in pins if _canonical(pin.partition("==")[0]) not in present), "utf-8")
+    where = ["--user"] if environment.for_user else []
+    if not environment.for_user:  # uv cannot install into a user's home.
+        installer.fetch_uv()
+    # As a URL, because uv splits this argument at spaces.
+    pinned = [*where, "--constraint", lacking.as_uri(), *WHEELS_ONLY]
+    installer.install(*pinned, "hatchling>=1.27")
+    if sys.platform == "linux" and "torch" not in present:
+        _install_torch(installer, checkout, *where, gpu=gpu)
+    installer.install(*pinned, "--no-build-isolation", "--editable", ".")
+    shutil.rmtree(installer.cache, ignore_errors=True)
+
+
+def _install_torch(installer: Installer, checkout: Path, *options: str, gpu: bool) -> None:
     """On Linux PyPI's torch brings CUDA with it, so look for the build without it first."""
     pins = (checkout / "constraints.txt").read_text(encoding="utf-8")
     (version,) = re.findall(r"^torch==(\S+)", pins, re.MULTILINE)
     if not gpu:
         for index in ([], ["--index-url", CPU_INDEX]):
             try:
-                return installer.install("--no-deps", *index, f"torch=={version}+cpu")
+                return installer.install("--no-deps", *options, *index, f"torch=={version}+cpu")
             except PipError as error:
                 if str(error) == DISK_FULL:
                     raise
@@ -88,7 +132,7 @@ def _install_torch(installer: Installer, checkout: Path, *, gpu: bool) -> None:
         raise CourseError(f"Set-up stopped. Run it again where {CPU_INDEX} can be reached, or with --gpu.")
     _require_room(checkout, ROOM_NEEDED_FOR_CUDA)
     # Three equals signs, because "==" would be content with an installed "+cpu".
-    installer.install("--no-deps", f"torch==={version}")
+    installer.install("--no-deps", *options, f"torch==={version}")
 
 
 def _agrees(question: str) -> bool:

@@ -13,7 +13,8 @@ from course.errors import CourseError
 from course.setup.environment import Environment
 from course.setup.exits import DISK_FULL
 
-PINNED = ("--constraint", "constraints.txt", "--only-binary", ":all:")
+WHEELS_ONLY = ("--only-binary", ":all:")
+PINNED = ("--constraint", "constraints.txt", *WHEELS_ONLY)
 NO_SUCH_VERSION = r"No matching distribution|ResolutionImpossible"
 
 # uv does not read pip's settings. Any that is not listed here leaves the work to pip.
@@ -38,6 +39,10 @@ PIP_FAILURES = {
     r"ConnectionError|ProxyError|TimeoutError|ProtocolError|connection broken|incomplete-download": (
         "pip cannot reach the package index. The first set-up needs the internet: check your connection "
         "(behind a proxy, set HTTPS_PROXY) and run the same command again. It carries on where it stopped."
+    ),
+    r"externally-managed-environment": (
+        "This Python belongs to the system, which lets pip add nothing to it. In a terminal, run "
+        "`python start.py setup`, and then choose the Python in the course's .venv as the notebook's kernel."
     ),
     r"Long Path support": "A path is too long for Windows. Move the course to a short one, such as C:\\course.",
     NO_SUCH_VERSION: (

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import shutil
 from pathlib import Path
 
 from course.errors import CourseError
@@ -11,6 +12,8 @@ from course.paths import notebooks_dir
 DEFAULT_FOLDER = "my_course"
 BEFORE_UPGRADE = ".before_upgrade"  # In the name of the old file that an upgrade leaves beside the new.
 LEDGER = ".course.json"  # For each lesson, the hash of the shipped notebook that the learner last got.
+ANSWERS = "my_answers"
+WORK_FOLDERS = (ANSWERS, "my_journals", "my_adapters")  # What lessons write beside their notebooks.
 
 
 def default_folder() -> Path:
@@ -34,6 +37,52 @@ def find_lesson(name: str) -> Path:
         if wanted in (lesson.stem, number, str(int(number))):
             return lesson
     raise CourseError(f"There is no lesson {name!r}. Choose from: {', '.join(lesson.stem for lesson in lessons)}.")
+
+
+def link_work(folder: Path) -> Path:
+    """Makes the work folders here into links to those in `folder`, which lessons and terminals then both follow."""
+    folder, here = folder.expanduser().resolve(), Path.cwd()
+    # Making the parents too would hide that a drive is not mounted, and the work would go with the session.
+    if not folder.parent.is_dir():
+        raise CourseError(f"There is no folder {folder.parent}. Mend the path, or mount its drive first.")
+    if folder.exists() and not folder.is_dir():
+        raise CourseError(f"{folder} is a file. Name a folder to keep your work in.")
+    links = {here / name: folder / name for name in WORK_FOLDERS}
+    if here.name in (lesson.stem for lesson in shipped_lessons()):  # Fetched by nbgrader: answers lie one folder up.
+        links[here.parent / ANSWERS] = links.pop(here / ANSWERS)
+    links = {link: target for link, target in links.items() if link.resolve() != target.resolve()}
+    for link, target in links.items():
+        if folder.is_relative_to(link.resolve()):
+            raise CourseError(f"{folder} is to hold {link.name}/ itself, so name a folder outside that.")
+        if _holds_work(link) and _holds_work(target):
+            raise CourseError(f"Both {link} and {target} hold work. Rename one of them, and run this again.")
+    for link, target in links.items():
+        _replace_with_link(link, target)
+    return folder
+
+
+def _holds_work(folder: Path) -> bool:
+    return folder.exists() and any(folder.iterdir())
+
+
+def _replace_with_link(link: Path, target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    new = link.with_name(f".{link.name}.link")
+    new.unlink(missing_ok=True)
+    try:
+        new.symlink_to(target, target_is_directory=True)
+    except OSError as error:
+        raise CourseError(
+            f"No link can be made in {link.parent} ({error.strerror}). "
+            f"Move the notebook to {target.parent}, and name no folder."
+        ) from error
+    for entry in list(link.iterdir()) if link.exists() else []:
+        shutil.move(entry, target)
+    if link.is_symlink():
+        link.unlink()
+    elif link.exists():
+        link.rmdir()
+    new.rename(link)
 
 
 class Workspace:

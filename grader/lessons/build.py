@@ -28,6 +28,12 @@ _CLASS_MODE = (
     "from grader import class_mode\n\n"
     "class_mode()  # Live cells run your own passed answers, and no reference answer is offered."
 )
+ELSEWHERE = (
+    "\n\n> **On Colab, or in a Jupyter or VS Code that lacks the course?** Upload or clone the course's folder, the "
+    "one with `start.py`. Before anything else, run `%run PATH/start.py notebook FOLDER` in a new cell, with your own "
+    "two paths. It installs what is missing, and keeps `my_answers/` in FOLDER, such as one on a mounted drive. "
+    "Without FOLDER, your answers stay beside this notebook."
+)
 _Edition = Literal["learner", "solved", "instructor"]
 
 
@@ -53,6 +59,7 @@ def source_cells(lesson: str) -> list[NotebookNode]:
 
 def _notebook(lesson: str, edition: _Edition) -> NotebookNode:
     cells = [made for cell in source_cells(lesson) for made in _expand(cell, lesson, edition)]
+    cells[0].source += ELSEWHERE
     if edition == "instructor":
         cells.insert(1, new_code_cell(_CLASS_MODE, metadata=_graded("class_mode", locked=True)))
     _give_stable_ids(cells)

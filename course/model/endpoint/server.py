@@ -18,6 +18,7 @@ from starlette.types import Receive, Scope, Send
 
 from course.errors import CourseError
 from course.model.endpoint import extras
+from course.model.endpoint.accounts import is_anothers_on_a_hub
 from course.model.endpoint.completion import Completion, Json
 from course.model.endpoint.request import read_body, read_request
 from course.model.errors import RequestError
@@ -101,6 +102,8 @@ class _Endpoint:
         host = request.headers.get("Host", "").partition(":")[0].lower()
         if "Origin" in request.headers or host not in (_HOST, "localhost"):
             raise RequestError(f"Only programs that call {_HOST} are answered.", status=HTTPStatus.FORBIDDEN)
+        if not self._key and is_anothers_on_a_hub(request.scope["client"], request.scope["server"]):
+            raise RequestError("This endpoint answers only the account that started it.", status=HTTPStatus.FORBIDDEN)
         given = request.headers.get("Authorization", "").encode()
         if self._key and not secrets.compare_digest(given, f"Bearer {self._key}".encode()):
             message = "This endpoint belongs to one kernel, and needs the key in its llm.client.api_key."

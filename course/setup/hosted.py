@@ -1,0 +1,46 @@
+"""`%run start.py notebook [FOLDER]`: the set-up from inside a Jupyter that the course did not start."""
+
+import importlib
+import os
+import site
+import sys
+from contextlib import redirect_stderr
+from pathlib import Path
+
+from course.errors import CourseError
+from course.setup.environment import KernelEnvironment, choose_environment
+from course.setup.install import install, installed_versions
+from course.setup.workspace import link_work
+
+USAGE = "%run PATH/start.py notebook [FOLDER]"
+_DRAWS_VIEWS = "jupyterlab-widgets"
+
+
+def prepare_kernel(checkout: Path, folders: list[str], *, gpu: bool = False) -> None:
+    if "ipykernel" not in sys.modules:
+        raise CourseError(f"This installs the course into a notebook's own Python. In a cell, run: {USAGE}")
+    if len(folders) > 1:
+        raise CourseError(f"Name one folder, not {len(folders)}: {', '.join(folders)}. Quote a name that has spaces.")
+    work = link_work(Path(folders[0])) if folders else Path.cwd()
+    own = choose_environment(checkout)
+    before = installed_versions()
+    with redirect_stderr(sys.stdout):  # A notebook shows standard error in red.
+        install(own if own.prefix == Path(sys.prefix) else KernelEnvironment.running(), checkout, gpu=gpu)
+    _find_new_packages(checkout)
+    after = installed_versions()
+    if replaced := sorted(name for name, version in before.items() if after.get(name) != version):
+        raise CourseError(
+            f"The course needed other versions of {', '.join(replaced)}. Restart the kernel, and run this again."
+        )
+    print(f"The course is ready. Your passed answers are kept under {work}")
+    if _DRAWS_VIEWS in after.keys() - before.keys():
+        print("Save the notebook and reload this page once, so that the browser can draw the lessons' views.")
+
+
+def _find_new_packages(checkout: Path) -> None:
+    """Python reads .pth files, and looks for the user's own packages, only as it starts."""
+    user_site = site.getusersitepackages()
+    if site.ENABLE_USER_SITE and os.path.isdir(user_site) and user_site not in sys.path:
+        sys.path.insert(0, user_site)
+    sys.path.append(str(checkout))  # `%run` takes its own entry out again.
+    importlib.invalidate_caches()
