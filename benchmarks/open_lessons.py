@@ -1,8 +1,7 @@
-"""What a learner waits for, and what their computer holds: solved lessons, top to bottom, in real kernels.
+"""What a learner waits for, and what their computer holds: solved lessons, top to bottom, each in a kernel of its own.
 
-For each lesson it gives the time to the first printed text of a live cell (in lesson 01, the model's first token), the
-time to the end, both counted from before the kernel starts, and the kernel's peak memory. The last three kernels stay
-open, and their memory together counts each shared page once (PSS), which only Linux reports.
+It gives the kernel's processor time, loading included, and its peak memory. Each run is kept, as
+`python -m tests.lessons.running` keeps it.
 
     python benchmarks/open_lessons.py [LESSON ...] [--json]
 """
@@ -11,78 +10,33 @@ import argparse
 import json
 import re
 import sys
-import tempfile
-import time
-from collections import deque
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import psutil
-from jupyter_client.manager import start_new_kernel
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
 
 from course.errors import CourseError
 from course.model.download import fetch_model, model_name
 from grader.engine import catalog
-from grader.lessons.build import solved_notebook
-
-OPEN_TOGETHER = 3
+from tests.lessons.running import outputs_of, run_and_keep
 
 
-class OpenLesson:
-    def __init__(self, lesson: str, folder: str) -> None:
-        self._lesson = lesson
-        self._started = time.perf_counter()
-        self._first_text: float | None = None
-        self._manager, self._client = start_new_kernel(cwd=folder)
-        self.process = psutil.Process(self._manager.provisioner.pid)  # type: ignore[union-attr]
-
-    def run(self) -> dict[str, Any]:
-        for cell in solved_notebook(self._lesson).cells:
-            if cell.cell_type == "code":
-                hook = self._watch if "skip-execution" in cell.metadata.get("tags", []) else lambda message: None
-                reply = self._client.execute_interactive(cell.source, output_hook=hook, allow_stdin=False)["content"]
-                if reply["status"] != "ok":
-                    raise CourseError(f"{self._lesson} failed: {reply.get('ename')}: {reply.get('evalue')}")
-        seconds = time.perf_counter() - self._started
-        return {"lesson": self._lesson, "first_text": self._first_text, "seconds": seconds, "peak_gb": self._peak_gb()}
-
-    def close(self) -> None:
-        self._client.stop_channels()
-        if self._manager.has_kernel:
-            self._manager.shutdown_kernel(now=True)
-
-    def _watch(self, message: dict[str, Any]) -> None:
-        if self._first_text is None and message["content"].get("name") == "stdout":
-            self._first_text = time.perf_counter() - self._started
-
-    def _peak_gb(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text(encoding="utf-8")
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e9
-
-
-def measure(lessons: list[str]) -> dict[str, Any]:
-    rows, together = [], 0.0
-    still_open: deque[OpenLesson] = deque()
-    with ExitStack() as cleanup:
-        folder = cleanup.enter_context(tempfile.TemporaryDirectory())
-        for lesson in lessons:
-            print(f"Running {lesson}", file=sys.stderr)
-            if len(still_open) == OPEN_TOGETHER:
-                still_open.popleft().close()
-            still_open.append(OpenLesson(lesson, folder))
-            cleanup.callback(still_open[-1].close)
-            rows.append(still_open[-1].run())
-            together = max(together, sum(kernel.process.memory_full_info().pss for kernel in still_open) / 1e9)
-    return {"model": model_name(), "lessons": rows, "open": len(still_open), "together_gb": together}
-
-
-def markdown(report: dict[str, Any]) -> str:
-    lines = [report["model"], "", "| lesson | first text | top to bottom | peak memory |", "| --- | --- | --- | --- |"]
-    for row in report["lessons"]:
-        first = "-" if row["first_text"] is None else f"{row['first_text']:.1f} s"
-        lines.append(f"| {row['lesson']} | {first} | {row['seconds']:.0f} s | {row['peak_gb']:.2f} GB |")
-    return "\n".join([*lines, "", f"{report['open']} open lessons together, at most: {report['together_gb']:.2f} GB"])
+def measure(lesson: str) -> dict[str, Any]:
+    print(f"Running {lesson}", file=sys.stderr)
+    kernel = AsyncKernelManager()
+    try:
+        notebook = run_and_keep(lesson, blank=False, live=True, kernel=kernel)
+        process = psutil.Process(kernel.provisioner.pid)  # type: ignore[union-attr]
+        status, times = Path(f"/proc/{process.pid}/status").read_text(encoding="utf-8"), process.cpu_times()
+    finally:
+        if kernel.has_kernel:
+            run_sync(kernel.shutdown_kernel)()
+    for error in outputs_of(notebook, "error"):
+        raise CourseError(f"{lesson} failed: {error.ename}: {error.evalue}")
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024
+    return {"lesson": lesson, "seconds": times.user + times.system, "peak_gb": peak / 1e9}
 
 
 def main() -> None:
@@ -93,8 +47,13 @@ def main() -> None:
     if sys.platform != "linux":
         raise CourseError("This benchmark reads memory figures that only Linux reports.")
     fetch_model()
-    report = measure([catalog.resolve_lesson(name) for name in options.lessons] or catalog.lesson_names())
-    print(json.dumps(report) if options.json else markdown(report))
+    rows = map(measure, [catalog.resolve_lesson(name) for name in options.lessons] or catalog.lesson_names())
+    if options.json:
+        print(json.dumps({"model": model_name(), "lessons": list(rows)}))
+        return
+    print(f"{model_name()}\n\n| Lesson | Processor time | Peak memory |\n| --- | --- | --- |")
+    for row in rows:
+        print("| {lesson} | {seconds:.0f} s | {peak_gb:.2f} GB |".format(**row), flush=True)
 
 
 if __name__ == "__main__":
