@@ -63,10 +63,10 @@ def kept_path(lesson, blank, live):
     return Path(tempfile.gettempdir(), f"{lesson}_{'blank' if blank else 'solved'}{'' if live else '_no_live'}.ipynb")
 
 
-def run_and_keep(lesson, blank, live):
+def run_and_keep(lesson, blank, live, kernel=None):
     notebook = (learner_notebook if blank else solved_notebook)(lesson)
     with tempfile.TemporaryDirectory() as folder:
-        run_notebook(notebook, folder, live=live)
+        run_notebook(notebook, folder, live=live, kernel=kernel)
     notebook.metadata.course["model"] = model_name() if live else None
     nbformat.write(notebook, kept_path(lesson, blank, live))
     return notebook
