@@ -260,7 +260,7 @@ WRONG = {
         Wrong(
             "runs a turn that ended in an error",
             "an error cuts",
-            edit=('cut_off=reason == "length"', 'cut_off=reason in ["length"]'),
+            edit=("refused, cut_off=cut_off", 'refused, cut_off=reason == "length"'),
         ),
     ],
     "write_results": [
