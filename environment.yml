@@ -33,6 +33,7 @@ dependencies:
   - psutil>=7.2
   - pydantic
   - pytorch-cpu
+  - python-dateutil
   - referencing
   - regex
   - safetensors

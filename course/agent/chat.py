@@ -30,6 +30,7 @@ class Chat:
     sentences: Collection[str] | None = None
     max_calls: int = MAX_CALLS  # For one message.
     any_words: bool = False  # Shows the model's words as they are.
+    tells_data: bool = True  # If not, a reply leaves out results that are JSON objects or lists: the model tells those.
 
     @property
     def messages(self) -> list[Message]:
@@ -79,7 +80,8 @@ class Chat:
         before = len(self.messages)
         toolbox = self._boundary().for_the_loop()
         self.parts.carry_on(self.name, self._guarded_ask, toolbox, self.journal, max_calls=self.max_calls)
-        return " ".join(filter(None, map(self.shown, self.messages[before:])))
+        told = [message for message in self.messages[before:] if self.tells_data or not _is_data(message)]
+        return " ".join(filter(None, map(self.shown, told)))
 
     def shown(self, message: Message) -> str:
         """What the person sees of a message."""
@@ -111,3 +113,8 @@ class Chat:
         told = [*getattr(self.ask, "preamble", ()), *self.messages]
         texts = [message["content"] for message in told if message["role"] != "assistant"]
         return "\n".join([*texts, json.dumps(self.toolbox.schemas, ensure_ascii=False)])
+
+
+def _is_data(message: Message) -> bool:
+    """By its first character, since a long one is cut short."""
+    return message["role"] == "tool" and message["content"].startswith(("{", "["))

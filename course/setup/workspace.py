@@ -13,7 +13,7 @@ DEFAULT_FOLDER = "my_course"
 BEFORE_UPGRADE = ".before_upgrade"  # In the name of the old file that an upgrade leaves beside the new.
 LEDGER = ".course.json"  # For each lesson, the hash of the shipped notebook that the learner last got.
 ANSWERS = "my_answers"
-WORK_FOLDERS = (ANSWERS, "my_journals", "my_adapters")  # What lessons write beside their notebooks.
+WORK_FOLDERS = (ANSWERS, "my_journals", "my_adapters", "my_desks")  # What lessons write beside their notebooks.
 
 
 def default_folder() -> Path:

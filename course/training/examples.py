@@ -16,7 +16,7 @@ import referencing
 
 from course.errors import CourseError
 from course.model.chat.messages import read_messages
-from course.model.chat.tools import Tool, read_tools
+from course.model.chat.tools import read_tools
 from course.model.decoding.grammar import to_json
 
 Json = dict[str, Any]
@@ -85,6 +85,22 @@ def calls_in(message: Json) -> list[tuple[str, Json]]:
     return [(function["name"], json.loads(function["arguments"])) for function in functions]
 
 
+def check_call(name: str, arguments: Json, definitions: list[Json], subject: str) -> None:
+    """The endpoint holds a call to its tool's schema, so the model could never make one that does not fit."""
+    tools = {tool.name: tool for tool in read_tools(definitions)}
+    if name not in tools:
+        raise CourseError(f"{subject} names {name}, which is not among the tools. Add it, or mend the name.")
+    schema = tools[name].parameters
+    closed = {"additionalProperties": False, **schema} if "properties" in schema else schema
+    try:
+        jsonschema.Draft202012Validator(closed, registry=referencing.Registry()).validate(arguments)
+    except jsonschema.ValidationError as error:
+        where = "".join(f"{part}: " for part in error.absolute_path)
+        raise CourseError(f"{subject} does not fit {name}: {where}{error.message}.") from error
+    except Exception as error:  # jsonschema fails in many ways on what is no schema.
+        raise CourseError(f"The parameters of {name} are not a JSON Schema that stands alone. Mend them.") from error
+
+
 def _lines(path: Path) -> list[str]:
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -120,7 +136,7 @@ def _example(number: int, fields: Any) -> Example:
         case _:
             raise CourseError(f"It must be one conversation, as {_LINE_SHAPE}, with at least one message.")
     definitions = _definitions(fields.get("tools") or fields.get("functions") or [])
-    tools = {tool.name: tool for tool in read_tools(definitions)}
+    read_tools(definitions)
     messages: list[Json] = []
     waiting: list[Json] = []
     for at, message in enumerate(listed):
@@ -141,7 +157,7 @@ def _example(number: int, fields: Any) -> Example:
         if not messages[at]["content"] and "tool_calls" not in messages[at]:
             raise CourseError(f"messages[{at}] is empty. Give the assistant something to say, or a call to make.")
         for name, arguments in calls_in(messages[at]):
-            _check_call(name, arguments, tools, at)
+            check_call(name, arguments, definitions, f"The call in messages[{at}]")
     if not example.replies and not example.checks:
         raise CourseError("It has no reply to learn from. Add an assistant's message after the user's, of weight 1.")
     return example
@@ -190,23 +206,6 @@ def _arguments(given: Any, subject: str) -> Json:
     if not isinstance(arguments, dict):
         raise CourseError(f"{subject} needs its arguments as a JSON object.")
     return arguments
-
-
-def _check_call(name: str, arguments: Json, tools: dict[str, Tool], at: int) -> None:
-    """The endpoint holds a call to its tool's schema, so the model could never make one that does not fit."""
-    if name not in tools:
-        raise CourseError(
-            f"messages[{at}] calls {name}, which is not among the line's tools. Add it, or mend the name."
-        )
-    schema = tools[name].parameters
-    closed = {"additionalProperties": False, **schema} if "properties" in schema else schema
-    try:
-        jsonschema.Draft202012Validator(closed, registry=referencing.Registry()).validate(arguments)
-    except jsonschema.ValidationError as error:
-        where = "".join(f"{part}: " for part in error.absolute_path)
-        raise CourseError(f"The call in messages[{at}] does not fit {name}: {where}{error.message}.") from error
-    except Exception as error:  # jsonschema fails in many ways on what is no schema.
-        raise CourseError(f"The parameters of {name} are not a JSON Schema that stands alone. Mend them.") from error
 
 
 def _result(message: Json, at: int, waiting: list[Json]) -> Json:

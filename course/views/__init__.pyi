@@ -12,11 +12,12 @@ from .deltas import deltas_view as deltas_view
 from .envelopes import envelopes_view as envelopes_view
 from .episode import episode_view as episode_view
 from .gates import gates_view as gates_view
-from .keepsakes import save_desk as save_desk, save_results as save_results
+from .keepsakes import save_desk as save_desk, save_examples as save_examples, save_results as save_results
 from .loop import loop_view as loop_view
 from .maze import maze_picture as maze_picture, maze_view as maze_view
 from .memory import memory_view as memory_view
 from .memory_replay import memory_replay_view as memory_replay_view
+from .mending import mending_view as mending_view
 from .next_token import next_token_view as next_token_view
 from .outcomes import measure as measure, outcomes_view as outcomes_view, try_all as try_all
 from .parts import (

@@ -1,12 +1,18 @@
-"""The two files that a learner takes from the last lesson: a page of results, and their tools."""
+"""The files that a learner takes from lesson 19: their examples, a page of results, and their tools."""
 
+import ast
+import contextlib
 import datetime
 import inspect
 import itertools
+import json
 import pprint
-from collections.abc import Callable, Collection, Mapping, Sequence
+import symtable
+import sys
+import textwrap
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from course.errors import CourseError
 from course.evals.playing import Outcome
@@ -23,19 +29,23 @@ _PAGE = """<!doctype html>
 _DESK = '''"""An agent's tools, for `python -m {package} --toolbox` or, run as a program, for `--mcp`."""
 
 import {package} as mine
-from {package} import Toolbox, Unsettled, serve_toolbox
-
-DATA = {data}
-
+from {package} import {imported}
 
 {source}
 
-toolbox = {name}(DATA)
-sentences = {sentences}  # The chat shows no other words of the model's.
+
+toolbox = {name}({data})
+sentences = {sentences}  # If there are any, the chat shows no other words of the model's.
 
 if __name__ == "__main__":
     serve_toolbox(toolbox)
 '''
+_IN_PACKAGE = ("Toolbox", "Unsettled", "serve_toolbox", "was_said")
+
+
+def save_examples(examples: Sequence[Mapping[str, Any]], wanted: Path) -> Path:
+    """As JSON Lines, for `course train`. The same examples always get the same file, and others another."""
+    return _save_beside_others(wanted, "".join(f"{json.dumps(it, ensure_ascii=False)}\n" for it in examples))
 
 
 def save_results(answers: Any, title: str, runs: Mapping[str, Sequence[Outcome]]) -> str:
@@ -58,18 +68,65 @@ def save_results(answers: Any, title: str, runs: Mapping[str, Sequence[Outcome]]
             summary = parts.text(headline(outcome))
             body.append(parts.Html(f"<details><summary>{summary}</summary>{story(outcome)}</details>"))
     page = _PAGE.format(title=parts.text(title), date=datetime.date.today(), body=parts.join(*body))
-    return _save_beside_others(Path("my_results.html"), page)
+    return _save_beside_others(Path("my_results.html"), page).name
 
 
 def save_desk(open_desk: Callable[[Any], object], data: object, package: str, sentences: Collection[str] = ()) -> str:
-    """A file that needs only the package that `grader package` writes. Returns its name."""
-    shown = pprint.pformat(data, width=100, sort_dicts=False)
-    allowed, source = pprint.pformat(sorted(sentences) or None), inspect.getsource(open_desk)
-    text = _DESK.format(package=package, data=shown, source=source, name=open_desk.__name__, sentences=allowed)
-    return _save_beside_others(Path("my_desk.py"), text)
+    """Returns the file's name. It has `open_desk` and all that this uses, and needs the package but not the course."""
+    text = _DESK.format(
+        package=package,
+        imported=", ".join(_IN_PACKAGE),
+        source="\n".join(_definitions(open_desk, {"mine", *_IN_PACKAGE, open_desk.__name__})).strip(),
+        name=open_desk.__name__,
+        data=_literal("the desk's data", data),
+        sentences=pprint.pformat(sorted(sentences) or None),
+    )
+    return _save_beside_others(Path("my_desk.py"), text).name
 
 
-def _save_beside_others(wanted: Path, text: str) -> str:
+def _definitions(function: Any, defined: set[str]) -> Iterator[str]:
+    """The code of whatever it uses of its notebook, and then its own."""
+    source = textwrap.dedent(inspect.getsource(function))
+    scopes = [symtable.symtable(source, "desk", "exec")]
+    for scope in scopes:
+        scopes += scope.get_children()
+    used = {it.get_name() for scope in scopes for it in scope.get_symbols() if it.is_global() and it.is_referenced()}
+    for name in sorted(used & function.__globals__.keys()):
+        if name not in defined:
+            defined.add(name)
+            value = function.__globals__[name]
+            is_helper = getattr(value, "__globals__", None) is function.__globals__ and value.__name__ == name
+            yield from _definitions(value, defined) if is_helper else [_binding(name, value)]
+    yield f"\n\n{source}"
+
+
+def _binding(name: str, value: Any) -> str:
+    """An import of it, or else its value."""
+    home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None) or ""
+    own_name = getattr(value, "__name__", "")
+    if get_origin(value) is Literal:
+        return f"import typing\n{name} = typing.Literal[{_literal(name, get_args(value))}]"
+    if home.partition(".")[0] not in ("__main__", "course", "grader"):
+        renamed = f" as {name}" * (name != own_name)
+        if inspect.ismodule(value):
+            return f"import {home}{renamed}"
+        if own_name and getattr(sys.modules.get(home), own_name, None) is value:
+            return f"from {home} import {own_name}{renamed}"
+    return f"{name} = {_literal(name, value)}"
+
+
+def _literal(name: str, value: object) -> str:
+    shown = pprint.pformat(value, width=100, sort_dicts=False)
+    with contextlib.suppress(ValueError, SyntaxError):
+        if ast.literal_eval(shown) == value:
+            return shown
+    raise CourseError(
+        f"The file cannot hold {name}, which is not plain data, a function or a library's name. "
+        "Make it inside the function that uses it."
+    )
+
+
+def _save_beside_others(wanted: Path, text: str) -> Path:
     numbered = (wanted.with_stem(f"{wanted.stem}_{number}") for number in itertools.count(2))
     try:
         path = next(
@@ -80,4 +137,4 @@ def _save_beside_others(wanted: Path, text: str) -> str:
         raise CourseError(
             f"Cannot write {wanted}: {error.strerror}. Work in a folder that you may write to."
         ) from error
-    return path.name
+    return path

@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from course.agent.journal import Journal
+from course.agent import Chat, Journal, Toolbox
 from course.errors import CourseError
 from course.worlds.flights import Airline
+from grader.engine.catalog import References
 from tests.conversations.scripted import calls, says, scripted_chat
 
 BOOK = calls("book", city="Tokyo", day="Friday", which="earlier")
@@ -94,3 +95,12 @@ def test_an_empty_or_endless_message_is_refused_and_not_stored(message):
     with pytest.raises(CourseError, match="from 1 to 2,000"):
         chat.say(message)
     assert chat.messages == []
+
+
+def test_data_can_be_left_for_the_model_to_tell():
+    def balance(account: str):
+        return {"balance": 120} if account == "main" else "There is no such account."
+
+    turns = iter([calls("balance", account="old"), calls("balance", account="main"), says("You have 120.")])
+    chat = Chat(References(), lambda messages: next(turns), Toolbox.of(reads=[balance]), tells_data=False)
+    assert chat.say("My balance?") == "There is no such account. You have 120."

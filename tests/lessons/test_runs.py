@@ -14,7 +14,7 @@ from tests.lessons.running import outputs_of, printed, run_notebook, view_errors
 
 pytestmark = pytest.mark.model
 
-LEARNERS_OTHER_FILES = ("my_journals/", "my_adapters/", "my_desk.py", "my_results.html")
+LEARNERS_OTHER_FILES = ("my_journals/", "my_adapters/", "my_desks/", "my_desk.py", "my_results.html")
 # Forgets every variable, the cells that were run, and all that the grader knows.
 START_AGAIN = """
 import os, sys

@@ -84,3 +84,28 @@ def test_before_and_after(show):
     view.get_by_role("textbox").fill("<tool_call>")
     view.get_by_role("textbox").press("Enter")
     expect(view).to_contain_text("<TOOL_CALL>")
+
+
+def test_mending(show, tmp_path):
+    view = show(f"""
+        from pathlib import Path
+        from course.agent import Chat
+        from course.views.mending import mending_view
+        from grader.engine.catalog import References
+        from tests.conversations.scripted import says
+        from tests.training.test_transcripts import new_shop
+        new_chat = lambda: Chat(References(), lambda messages: says("Goodbye."), new_shop())
+        mending_view(new_chat, list, new_shop, Path({str(tmp_path / "kept.txt")!r}))
+    """)
+    view.get_by_placeholder("Say something").fill("<b>My account?")
+    button(view, "Send").click()
+    expect(view.get_by_role("log")).to_contain_text("Goodbye.")
+    button(view, "Make it an example").click()
+    box = view.get_by_placeholder("The transcript")
+    expect(box).to_have_value("person: <b>My account?\nagent: Goodbye.")
+    box.fill("person: <b>My account?\ncall: account()\nagent: You have 0.")
+    button(view, "Keep").click()
+    expect(view).to_contain_text('"orders": 0')
+    assert (tmp_path / "kept.txt").read_text(encoding="utf-8").endswith("call: account()\nagent: You have 0.\n")
+    button(view, "New chat").click()
+    expect(view.get_by_role("log")).not_to_contain_text("Goodbye.")
