@@ -32,11 +32,13 @@ dependencies:
   - platformdirs
   - psutil>=7.2
   - pydantic
+  - pypdf
   - pytorch-cpu
   - python-dateutil
   - referencing
   - regex
   - safetensors
+  - snowballstemmer
   - starlette
   - tokenizers
   - tqdm

@@ -1,5 +1,8 @@
 from .asking import asker as asker
 from .chat import Chat as Chat
+from .documents.files import read_folder as read_folder
+from .documents.passages import Passage as Passage
+from .documents.search import Documents as Documents, terms as terms
 from .envelopes import wrap as wrap
 from .guards import was_said as was_said
 from .journal import Journal as Journal, with_own_ids as with_own_ids

@@ -1,0 +1,1 @@
+from .questions import HANDBOOK as HANDBOOK, QUESTIONS as QUESTIONS
