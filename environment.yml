@@ -25,6 +25,7 @@ dependencies:
   - llguidance
   - markdown-it-py
   - matplotlib-base
+  - nbclient
   - nbformat
   - nbgrader>=0.9.5
   - numpy
@@ -45,17 +46,20 @@ dependencies:
   - transformers>=5.17
   - typing_extensions
   - uvicorn
-  # For grading on a cluster, and for the tests:
+  # For grading on a cluster, for the site and for the tests:
   - accelerate
   - dask-core
   - distributed
+  - furo
   - hatchling
   - hypothesis
+  - myst-nb
   - peft
   - playwright-python
   - pytest
   - pytest-xdist
   - python-build
+  - sphinx
   - pip:
     - httpx2
     - mcp>=2.4  # conda-forge has only version 1, whose interface differs.

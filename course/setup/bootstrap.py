@@ -21,6 +21,7 @@ Installs the course if need be (into .venv, or into the course's conda environme
 
   python start.py              opens your last lesson in JupyterLab; options go to `course start`
   python start.py test ...     runs the tests; further arguments go to pytest
+  python start.py site ...     builds the manual and the lessons as a static site, in _site/
   python start.py setup        compiles it, for an image or a shared installation, and stops
   python start.py course ...   runs that command in the current folder, for example `course doctor`
   python start.py grader ...   the same, for example `grader check NOTEBOOK`
@@ -64,6 +65,8 @@ def plan(arguments: list[str], environment: Environment) -> tuple[list[str], Pat
             return [], CHECKOUT
         case ["test", *rest]:
             return [str(environment.python), "-m", "pytest", "-n", "logical", "--maxprocesses", "4", *rest], CHECKOUT
+        case ["site", *rest]:
+            return [str(environment.python), "-m", "website", *rest], Path.cwd()
         case ["course" | "grader" as name, *rest]:
             return [str(environment.script(name)), *rest], Path.cwd()
         case [word, *_] if not word.startswith("-"):

@@ -81,7 +81,7 @@ def _fill_venv(environment: Environment, installer: Installer, checkout: Path, *
         _install_torch(installer, checkout, gpu=gpu)
     elif gpu:
         say("--gpu changes nothing here. For a Mac's GPU set COURSE_DEVICE=mps; for Windows, see pytorch.org.")
-    installer.install(*PINNED, "--no-build-isolation", "--editable", ".[cluster,test]")
+    installer.install(*PINNED, "--no-build-isolation", "--editable", ".[cluster,site,test]")
     shutil.rmtree(installer.cache, ignore_errors=True)
 
 

@@ -53,6 +53,12 @@ def model_answer(lesson: str) -> str:
     return str(next(cell.source for cell in source_cells(lesson) if "written" in cell.metadata.get("tags", [])))
 
 
+def solution_of(name: str) -> str:
+    """The lines of an exercise's cell that a learner does not get."""
+    cell = next(cell for cell in source_cells(catalog.lesson_of(name)) if cell.metadata.get("exercise") == name)
+    return "".join(body for _indent, body in _SOLUTION.findall(cell.source))
+
+
 def source_cells(lesson: str) -> list[NotebookNode]:
     return list(jupytext.reads(catalog.lesson_source(lesson), fmt="py:percent").cells)
 

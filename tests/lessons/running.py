@@ -5,35 +5,12 @@ for the site.
 """
 
 import argparse
-import tempfile
 import time
-from pathlib import Path
 
-import nbformat
-from nbclient import NotebookClient
-
-from course.model.download import model_name
 from grader.engine import catalog
-from grader.lessons.build import learner_notebook, solved_notebook
+from grader.lessons.runs import kept_path, run_and_keep, run_notebook, view_errors
 
-
-def run_notebook(notebook, folder, *, live=True, kernel=None):
-    """Errors stay in the cells' outputs. Returns the client, which also holds the widgets' state.
-
-    `kernel` is the manager of a kernel that lives on afterwards.
-    """
-    client = NotebookClient(
-        notebook,
-        km=kernel,
-        timeout=900,
-        allow_errors=True,
-        skip_cells_with_tag="none" if live else "skip-execution",
-        resources={"metadata": {"path": str(folder)}},
-    )
-    client.execute()
-    if kernel:
-        client.kc.stop_channels()
-    return client
+__all__ = ["kept_path", "outputs_of", "printed", "run_and_keep", "run_notebook", "view_errors"]
 
 
 def outputs_of(notebook, kind):
@@ -49,27 +26,6 @@ def printed(cell):
         text if output.output_type == "stream" else f"{text[:1500]}\n"
         for text, output in zip(texts, cell.get("outputs", []), strict=True)
     )
-
-
-def view_errors(notebook):
-    """What a view drew in place of itself, because its first drawing raised."""
-    models = notebook.metadata.get("widgets", {}).get("application/vnd.jupyter.widget-state+json", {}).get("state", {})
-    values = [str(model["state"].get("value", "")) for model in models.values()]
-    return [value for value in values if "view-error" in value]
-
-
-def kept_path(lesson, blank, live):
-    """A run without the model has its own name, so that it never replaces one that took minutes."""
-    return Path(tempfile.gettempdir(), f"{lesson}_{'blank' if blank else 'solved'}{'' if live else '_no_live'}.ipynb")
-
-
-def run_and_keep(lesson, blank, live, kernel=None):
-    notebook = (learner_notebook if blank else solved_notebook)(lesson)
-    with tempfile.TemporaryDirectory() as folder:
-        run_notebook(notebook, folder, live=live, kernel=kernel)
-    notebook.metadata.course["model"] = model_name() if live else None
-    nbformat.write(notebook, kept_path(lesson, blank, live))
-    return notebook
 
 
 def add_arguments(parser):
