@@ -34,6 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--port", type=_port, default=8000, metavar="N", help="0 picks a free one (default: 8000)")
     serve.add_argument("--adapter", metavar="DIR", help="the folder of a LoRA adapter to apply, as PEFT saves it")
     _add_teaching_commands(commands)
+    commands.add_parser("fetch", help="download the models of all the lessons now")
     commands.add_parser("doctor", help="say what is wrong with this installation and how to mend it")
     return parser
 
@@ -81,6 +82,10 @@ def _run(options: argparse.Namespace, unknown: list[str]) -> int:
             from course_cli.start import start
 
             start(unknown, options.fresh, options.hub)
+        elif options.command == "fetch":
+            from course_cli.fetch import fetch
+
+            fetch()
         elif options.command == "serve":
             from course.model import load_model
             from course.model.endpoint.server import serve

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from grader.engine import catalog
-from grader.lessons.build import model_answer, solution_of
+from grader.lessons.build import model_answer, solutions_in
 
 _TAG = re.compile(r"<[a-zA-Z/][^<>]*>")  # Sphinx escapes both signs wherever they are text.
 _SHORTEST_PIECE = 12  # Characters. A line such as `else:` is in every lesson.
@@ -51,13 +51,14 @@ def answers_in(site: Path) -> list[str]:
     return faults
 
 
+@cache
 def _answers() -> dict[str, set[str]]:
     """As lines of code, or as sentences."""
     answers = {}
     for lesson in catalog.lesson_names():
         answers[f"question_{lesson[:2]}"] = model_answer(lesson).partition("Rubric")[0].split(". ")
-        for name in catalog.exercise_names(lesson):
-            answers[name] = [line for line in solution_of(name).splitlines() if not line.lstrip().startswith("#")]
+        for name, code in solutions_in(lesson).items():
+            answers[name] = [line for line in code.splitlines() if not line.lstrip().startswith("#")]
     return {
         name: {piece for piece in map(_letters, pieces) if len(piece) >= _SHORTEST_PIECE}
         for name, pieces in answers.items()
@@ -65,5 +66,5 @@ def _answers() -> dict[str, set[str]]:
 
 
 def _letters(text: str) -> str:
-    """Without what layout, Markdown or the quoting of a string would change."""
-    return re.sub(r"""\\n|[\s*`"'\\]+""", "", text)
+    """Without what layout, Markdown or JSON would change."""
+    return re.sub(r"""\\n|[\s,*`"'\\]+""", "", text)

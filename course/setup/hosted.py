@@ -5,11 +5,12 @@ import os
 import site
 import sys
 from contextlib import redirect_stderr
+from importlib import metadata
 from pathlib import Path
 
 from course.errors import CourseError
 from course.setup.environment import KernelEnvironment, choose_environment
-from course.setup.install import install, installed_versions
+from course.setup.install import canonical_name, install, installed_versions
 from course.setup.workspace import link_work
 
 USAGE = "%run PATH/start.py notebook [FOLDER]"
@@ -28,13 +29,18 @@ def prepare_kernel(checkout: Path, folders: list[str], *, gpu: bool = False) -> 
         install(own if own.prefix == Path(sys.prefix) else KernelEnvironment.running(), checkout, gpu=gpu)
     _find_new_packages(checkout)
     after = installed_versions()
-    if replaced := sorted(name for name, version in before.items() if after.get(name) != version):
-        raise CourseError(
-            f"The course needed other versions of {', '.join(replaced)}. Restart the kernel, and run this again."
-        )
-    print(f"The course is ready. Your passed answers are kept under {work}")
     if _DRAWS_VIEWS in after.keys() - before.keys():
         print("Save the notebook and reload this page once, so that the browser can draw the lessons' views.")
+    if stale := _imported_of({name for name, version in before.items() if after.get(name) != version}):
+        raise CourseError(f"The course needed a newer {', '.join(stale)}. Restart the kernel, and run this again.")
+    print(f"The course is ready. Your passed answers are kept under {work}")
+
+
+def _imported_of(packages: set[str]) -> list[str]:
+    providers = metadata.packages_distributions() if packages else {}
+    # A private module does not count: setuptools has one that every Python imports as it starts.
+    modules = [module for module in providers if module in sys.modules and not module.startswith("_")]
+    return sorted(packages & {canonical_name(name) for module in modules for name in providers[module]})
 
 
 def _find_new_packages(checkout: Path) -> None:

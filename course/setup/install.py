@@ -46,10 +46,12 @@ def install(environment: Environment, checkout: Path, *, gpu: bool = False, comp
 
 def installed_versions() -> dict[str, str]:
     """Of the running Python's packages. Where there are two of a name, the one that it imports."""
-    return {_canonical(found.name): found.version for found in reversed(list(metadata.distributions())) if found.name}
+    return {
+        canonical_name(found.name): found.version for found in reversed(list(metadata.distributions())) if found.name
+    }
 
 
-def _canonical(name: str) -> str:
+def canonical_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
@@ -102,7 +104,7 @@ def _add_to_kernel(environment: KernelEnvironment, installer: Installer, checkou
     installer.cache.mkdir(parents=True, exist_ok=True)
     pins = (checkout / "constraints.txt").read_text(encoding="utf-8").splitlines()
     lacking = installer.cache / "constraints.txt"
-    lacking.write_text("\n".join(pin for pin in pins if _canonical(pin.partition("==")[0]) not in present), "utf-8")
+    lacking.write_text("\n".join(pin for pin in pins if canonical_name(pin.partition("==")[0]) not in present), "utf-8")
     where = ["--user"] if environment.for_user else []
     if not environment.for_user:  # uv cannot install into a user's home.
         installer.fetch_uv()

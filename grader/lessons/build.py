@@ -53,10 +53,10 @@ def model_answer(lesson: str) -> str:
     return str(next(cell.source for cell in source_cells(lesson) if "written" in cell.metadata.get("tags", [])))
 
 
-def solution_of(name: str) -> str:
-    """The lines of an exercise's cell that a learner does not get."""
-    cell = next(cell for cell in source_cells(catalog.lesson_of(name)) if cell.metadata.get("exercise") == name)
-    return "".join(body for _indent, body in _SOLUTION.findall(cell.source))
+def solutions_in(lesson: str) -> dict[str, str]:
+    """For each exercise, the lines of its cell that a learner does not get."""
+    cells = (cell for cell in source_cells(lesson) if "exercise" in cell.metadata)
+    return {cell.metadata.exercise: "".join(body for _, body in _SOLUTION.findall(cell.source)) for cell in cells}
 
 
 def source_cells(lesson: str) -> list[NotebookNode]:

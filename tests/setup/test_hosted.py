@@ -1,6 +1,7 @@
 """A Jupyter that the course did not start: `%run start.py notebook`, and a student's server on a hub."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from course.model import download
 from course.setup import bootstrap, hosted, install as steps, lab
 from course.setup.environment import KernelEnvironment
 from course.setup.workspace import WORK_FOLDERS, link_work
+from course_cli import fetch
 from course_cli.main import main
 from grader.engine import catalog
 from grader.engine.source.extract import extract
@@ -132,12 +134,10 @@ def run_line(here, monkeypatch, capsys):
 
 
 def test_it_asks_for_a_reload_or_a_restart_only_when_one_is_needed(run_line):
-    status, said = run_line({"numpy": "2"}, {"numpy": "2"})
+    status, said = run_line({"pytest": "2", "not-imported": "1"}, {"pytest": "2", "not-imported": "2"})
     assert (status, said.count("\n")) == (0, 1)
-    status, said = run_line({}, {"jupyterlab-widgets": "3"})
-    assert status == 0 and "reload this page" in said
-    status, said = run_line({"numpy": "1"}, {"numpy": "2"})
-    assert status == 1 and "numpy. Restart the kernel" in said
+    status, said = run_line({"pytest": "1"}, {"pytest": "2", "jupyterlab-widgets": "3"})
+    assert status == 1 and "pytest. Restart the kernel" in said and "reload this page" in said
 
 
 def test_from_a_terminal_it_installs_nothing(monkeypatch, capsys):
@@ -165,3 +165,12 @@ def test_away_from_a_hub_its_option_is_refused(here, monkeypatch, capsys):
     assert main(["start", "--hub"]) == 1
     assert "c.Spawner.cmd" in capsys.readouterr().err
     assert list(here.iterdir()) == []
+
+
+def test_fetch_gets_every_model_that_a_lesson_names(monkeypatch):
+    fetched = []
+    monkeypatch.setattr(fetch, "fetch_model", fetched.append)
+    assert main(["fetch"]) == 0
+    sources = "".join(map(catalog.lesson_source, catalog.all_lessons()))
+    named = re.findall(r'(?:connect|load_model)\((?:\w+=)?"([\w.-]+/[\w.-]+)"\)', sources)
+    assert {download.DEFAULT_MODEL, *(name for name in named if not name.startswith("my_"))} <= set(fetched)

@@ -1,6 +1,5 @@
 """The whole site, built with no model: one lesson has a made-up run, and the others have none."""
 
-import shutil
 from html import escape
 
 import ipywidgets
@@ -12,14 +11,14 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 from course.errors import CourseError
 from course.model.download import DEFAULT_MODEL
 from grader.engine import catalog
-from grader.lessons.build import learner_notebook, model_answer, solution_of, solved_notebook
+from grader.lessons.build import learner_notebook, model_answer, solutions_in, solved_notebook
 from grader.lessons.diagrams import diagrams_of
 from website import outputs
 from website.build import build
 from website.checks import answers_in, broken_links
 from website.outputs import given_cells, matched_outputs, run_for
 
-pytestmark = pytest.mark.xdist_group("site")
+pytestmark = [pytest.mark.xdist_group("site"), pytest.mark.filterwarnings("ignore:::myst_parser")]
 
 LESSON = "01_next_token"
 MARKUP = "<script>emitted()</script>"
@@ -72,10 +71,10 @@ def test_outputs_and_stills_are_shown_and_their_text_stays_text(site):
     assert [part for part in ("second ▾", 'value="0.25"', "<b>drawn</b>") if part not in page] == []
 
 
-def test_the_checks_find_what_is_planted(site, tmp_path):
-    shutil.copy(site / "index.html", tmp_path / "other.html")
-    links = ["gone.html", "other.html#gone", "other.html#tokens-to-actions", "https://example.com/gone"]
-    code = "".join(f"<span>{escape(word)}</span> " for word in solution_of("top_p").split(" "))
+def test_the_checks_find_what_is_planted(tmp_path):
+    (tmp_path / "other.html").write_text('<h1 id="here">', encoding="utf-8")
+    links = ["gone.html", "other.html#gone", "other.html#here", "https://example.com/gone"]
+    code = "".join(f"<span>{escape(word)}</span> " for word in solutions_in(LESSON)["top_p"].split(" "))
     page = "".join(f'<a href="{link}">' for link in links) + code
     (tmp_path / "a.html").write_text(page, encoding="utf-8")
     (tmp_path / "b.json").write_text(nbformat.writes(solved_notebook(LESSON)), encoding="utf-8")
