@@ -59,27 +59,30 @@ for piece in model.stream(greeting, max_tokens=30):
 # | [17. Training](17_training.ipynb) | a model that you have trained to call tools |
 # | [18. Real tools](18_real_tools.ipynb) | a client for real tool servers, behind your boundary |
 # | [19. Your own agent](19_your_own_agent.ipynb) | the whole method again, for a job that you choose |
+# | **Part IV. Agents at work** | |
 #
-# Part I is a complete short course. Plan about an hour and a half for a lesson, and two hours for the longest. Each
-# lesson gives its own estimate at the top. A section whose heading says *optional* can be skipped.
+# Each lesson teaches one mechanism, in a **core** of at most 75 minutes. A section whose heading says *optional* is not
+# part of it, and its exercises are called **further**. Skip to the next heading of the same size or larger, and
+# everything still works. The core of Parts I to III takes under 18 hours, and Part I alone is a complete short course.
+# These times are estimates, and each lesson gives its own at the top.
 #
 # ## If you have one weekend
 #
-# This path takes about nine hours, and ends with a model that you have trained. Read each lesson on it and run its
-# cells, but write only the exercises named here. For all the others, the reference answer is used in your place. (In a
-# class there are no reference answers, so follow your instructor's plan.)
+# This path takes about nine hours, and ends with a model that you have trained. Do the core of these nine lessons.
+# Where one needs something from a lesson that you skipped, it says what that is, and the course's own code runs in its
+# place. (In a class, follow your instructor's plan.)
 #
-# | Day | Lesson | Write only |
+# | Day | Lesson | You write |
 # | :-- | :-- | :-- |
 # | first | [1. The next token](01_next_token.ipynb) | `softmax`, `generate` |
-# | | [2. Chat templates](02_chat_templates.ipynb) | `render`, `training_example` |
-# | | [4. Structure](04_structure.ipynb) | `extract_json` |
-# | | [6. Function calls](06_function_calls.ipynb) | `parse_tool_calls` |
-# | | [7. The boundary](07_the_boundary.ipynb) | `dispatch` |
+# | | [2. Chat templates](02_chat_templates.ipynb) | `render`, `render_tools`, `render_call` |
+# | | [4. Structure](04_structure.ipynb) | `extract_json`, `validate` |
+# | | [6. Function calls](06_function_calls.ipynb) | `read_call`, `parse_tool_calls` |
+# | | [7. The boundary](07_the_boundary.ipynb) | `authorize`, `dispatch` |
 # | second | [8. The loop](08_the_loop.ipynb) | `run_turn`, `run_agent` |
-# | | [11. Approval](11_approval.ipynb) | `approve` |
-# | | [16. Conversations](16_conversations.ipynb) | nothing: read it, and talk to the agent |
-# | | [17. Training](17_training.ipynb) | every exercise |
+# | | [11. Approval](11_approval.ipynb) | `park`, `approve` |
+# | | [16. Conversations](16_conversations.ipynb) | `carry_on` |
+# | | [17. Training](17_training.ipynb) | `assistant_loss`, `train_step` |
 #
 # After that, [18. Real tools](18_real_tools.ipynb) and [19. Your own agent](19_your_own_agent.ipynb) take the agent out
 # of the course.
@@ -95,13 +98,15 @@ for piece in model.stream(greeting, max_tokens=30):
 # | `hint("softmax")` | get one more hint each time |
 # | `replay("softmax")` | run the failing case in the notebook, with a full traceback |
 # | `reveal("softmax")` | see the reference answer (not offered in a class) |
-# | `progress()` | see what you have passed |
+# | `progress()` | see how much of the core you have passed |
 #
 # Passed answers are kept as Python files in `my_answers/`, and later cells run them as `mine.softmax`. Where you have
-# skipped one, the reference answer is used and the cell says so. Before an exercise, you often play with what it will
-# do. Those cells run `demo.softmax`, which works and does not show its code.
+# skipped one, the reference answer is used and the cell says so. In a class, that is so for further exercises alone.
+# Before an exercise, you often play with what it will do. Those cells run `demo.softmax`, which works and does not show
+# its code.
 #
-# A check that has not passed ends in a one-line error, which also stops **Run All**. Continue from the next cell.
+# A check that has not passed ends in a one-line error, which also stops **Run All**. Continue from the next cell. A
+# further exercise that you have not begun stops nothing.
 
 # %%
 progress()

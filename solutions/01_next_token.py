@@ -4,10 +4,11 @@
 # A language model does one thing: given some text, it scores every piece of text that could come next. It does not
 # choose one, it does not go on, and it does not stop. A program does those. In this lesson you write that program.
 #
-# **You will build** `softmax`, `top_p`, `sample` and `generate`. **Time:** {time}.
+# **You will build** `softmax` and `generate`. **Further:** `top_p` and `sample`.
+# **Time:** {time}.
 #
-# Run each cell with Shift+Enter. New to notebooks, or want a map of the course? Open the
-# [welcome page](00_welcome.ipynb) first.
+# Run each cell with Shift+Enter. Skip any section whose heading says *optional*: the rest works without it. New to
+# notebooks, or want a map of the course? Open the [welcome page](00_welcome.ipynb) first.
 
 # %%
 from collections.abc import Callable
@@ -38,7 +39,7 @@ table(airline.bookings(), empty="The bookings table is empty.")
 # %% [markdown]
 # The reply is polite, and nothing was booked. Whatever it had said, even "Done!", the table would be just as empty:
 # the model emitted text, and nothing connects that text to the database. This course builds the connection. It starts
-# with how the text comes out at all, which is this loop. You will write every blue part of it.
+# with how the text comes out at all, which is this loop. Every blue part of it is a program that you can write.
 #
 # {diagram append_and_repeat}
 #
@@ -56,6 +57,12 @@ tokens_view(model, "Please fasten your seatbelt before take-off.")
 # %% [markdown]
 # One run of the model is a **forward pass**. Ids go in, and out comes one number for every token in the vocabulary.
 # These numbers are **logits**: the higher a token's logit, the better it fits as the next one.
+#
+# Inside, it is all arithmetic. Each id is swapped for a long list of numbers. A stack of **layers** reworks those
+# lists, and in each layer every token takes in something from the tokens before it. The last token's list is then
+# compared with one for each token of the vocabulary, and a close match gives a high logit. The numbers that all this
+# multiplies by are the model's **weights**. The default model has 360 million. They were set by training, and a forward
+# pass changes none of them: it looks nothing up, and learns nothing.
 
 # %% tags=["live"]
 ids = model.encode("Please fasten your seat")
@@ -72,7 +79,8 @@ results(dict(zip(best_texts, next_scores[best_ids].round(2), strict=True)))
 # ## Play: choose the next token
 #
 # Before you write the program, do its job by hand. The table shows the ten highest logits, and the chance that each
-# token has of being picked. Two settings change those chances. You will build both in a moment.
+# token has of being picked. Two settings change those chances: **temperature** evens them out or sharpens them, and
+# **top-p** drops the least likely tokens.
 #
 # 1. Move **Temperature** down, then up. The chances change, and the logits do not.
 # 2. Move **top-p** down, and see how many tokens can still be drawn.
@@ -156,7 +164,7 @@ for setting in (0.5, 1.0, 2.0):
 table(rows)
 
 # %% [markdown]
-# ## Cutting off the tail
+# ## Cutting off the tail (optional)
 #
 # Most tokens are absurd here, and each is very unlikely. But there are tens of thousands of them, so together they get
 # drawn now and then, and one absurd token can spoil all that follows. **Top-p** keeps the likeliest tokens until their
@@ -216,8 +224,9 @@ for opening in ("Please fasten your seat", "My favourite city is"):
 # ## The sampler
 #
 # The **sampler** is the code that picks one token. Always picking the best is called **greedy** decoding, and by
-# convention temperature 0 asks for it. Otherwise the sampler draws at random. It takes its randomness from a
-# **random generator** that the caller passes in, so that the same seed gives the same run again.
+# convention temperature 0 asks for it. Otherwise the sampler draws at random, with the chances that softmax gives. It
+# takes its randomness from a **random generator** that the caller passes in, so that the same seed gives the same run
+# again.
 
 # %%
 toy_rng = np.random.default_rng(seed=0)
@@ -225,7 +234,7 @@ toy_draws = [int(toy_rng.choice(3, p=[0.7, 0.2, 0.1])) for _ in range(20)]
 results({"chances of ids 0, 1 and 2": [0.7, 0.2, 0.1], "20 draws": toy_draws})
 
 # %% [markdown]
-# ### Exercise: `sample` (medium, 15 minutes)
+# ### Exercise: `sample` (medium, 15 minutes, optional)
 #
 # Return one token id, as an integer. If `temperature` is 0, it is the id of the highest logit. Otherwise, in order:
 #
@@ -264,6 +273,12 @@ def sample(
     return int(rng.choice(len(probs), p=probs))
     # END SOLUTION
 
+
+# %% [markdown]
+# ### Draws from the real model
+#
+# `sample(logits, generator, temperature)` is such a sampler. Where you have skipped an exercise, the course's own
+# answer, the **reference**, runs in its place, and the cell says so.
 
 # %% tags=["live"]
 dice = np.random.default_rng(seed=1)
@@ -325,7 +340,7 @@ def generate(
 
 
 # %% [markdown]
-# Now the model only supplies logits, and all the rest is yours. (`prompt_ids` wraps the question as a chat, which is
+# Now the model only supplies logits, and the loop is yours. (`prompt_ids` wraps the question as a chat, which is
 # the subject of lesson 2.)
 
 
@@ -365,6 +380,9 @@ table(rows)
 # - A model turns token ids into logits for the next token, and does nothing else.
 # - The program picks a token, appends it, repeats, and decides when to stop.
 # - Text that says something happened does not make it happen.
+#
+# **Try it.** `pick` can be any function. Write one that takes the second-best token, or that never picks the end of
+# turn, and see what `mine.generate` makes of the last question.
 #
 # **Read more.** Top-p comes from Holtzman and others,
 # [The Curious Case of Neural Text Degeneration](https://arxiv.org/abs/1904.09751) (2020). The default model is

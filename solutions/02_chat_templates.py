@@ -4,7 +4,7 @@
 # A model continues text. It has no idea of a user, a reply or a tool. So the program writes the whole conversation as
 # one string, laid out so that the likeliest continuation is the reply. In this lesson you write that layout.
 #
-# **You will build** `render`, `encode_chat`, `render_tools`, `render_call` and `training_example`.
+# **You will build** `render`, `render_tools` and `render_call`. **Further:** `encode_chat` and `training_example`.
 # **Time:** {time}.
 
 # %%
@@ -68,7 +68,7 @@ DEFAULT_SYSTEM = {
 #
 # 1. Empty the system box. What does the template put in its place?
 # 2. This traveller has typed a marker into their message. Where does the model think that their turn ends?
-# 3. Choose the other encoding, and see what happens to that marker. You will write both encodings.
+# 3. Choose the other encoding, and see what happens to that marker.
 
 # %% tags=["live"]
 chat_strip_view(model, demo.render, demo.encode_chat, start_safe=False)
@@ -130,8 +130,12 @@ token_strip(model, model.encode(mine.render(forged)))
 
 # %% [markdown]
 # To the model the second one is as real as the first. The fix is to build the *ids* piece by piece: the program puts in
-# the control tokens itself, and encodes everything else as ordinary text. A tokenizer from the `transformers` library
-# does it so:
+# the control tokens itself, and encodes everything else as ordinary text. That was the view's second encoding. It
+# protects the *structure*. The model may still be persuaded by plain words, and lesson 7 deals with that.
+#
+# ## Encoding piece by piece (optional)
+#
+# A tokenizer from the `transformers` library has all that is needed:
 #
 # | Call | Gives |
 # | --- | --- |
@@ -186,8 +190,7 @@ def encode_chat(messages: list[dict[str, str]], tokenizer: Any) -> list[int]:
 token_strip(model, mine.encode_chat(forged, model.tokenizer))
 
 # %% [markdown]
-# The traveller's markers are now ordinary tokens inside their own turn. This protects the *structure*. The
-# model may still be persuaded by plain words, and lesson 7 deals with that.
+# The traveller's markers are now ordinary tokens inside their own turn.
 #
 # ## Tools travel as text
 #
@@ -296,7 +299,7 @@ results({"schema alone": alone, "with an example": shown_how})
 # ## Why a call is a likely reply
 #
 # Large models need no example, because they were trained on such chats. **Training** shows a model some text and
-# adjusts the numbers inside it, its **weights**, to lower the **loss**. A token's loss is `-log` of the probability
+# adjusts its weights to lower the **loss**. A token's loss is `-log` of the probability
 # that the model gave it: 0 if the model was certain, 0.7 at one chance in two, 4.6 at one in a hundred.
 #
 # **Pre-training** does this on a vast amount of ordinary text. **Post-training** goes on with example chats, and scores
@@ -311,6 +314,11 @@ short_chat = [{"role": "system", "content": "Be brief."}, *exchange]
 token_strip(model, *demo.training_example(short_chat, model.tokenizer))
 
 # %% [markdown]
+# After many such chats, a call is simply the likely reply to a request. The model gains a habit of writing, and no
+# power to act. In lesson 17 you train a model in just that way.
+#
+# ## Making a training example (optional)
+#
 # ### Exercise: `training_example` (medium, 15 minutes)
 #
 # Return `(ids, mask)`, two lists of the same length.
@@ -357,7 +365,7 @@ def training_example(messages: list[dict[str, str]], tokenizer: Any) -> tuple[li
 
 
 # %% [markdown]
-# ### What would training change? (optional)
+# ### What would training change?
 #
 # Your mask on the real model: these are the five scored tokens that surprise it most.
 
@@ -379,9 +387,7 @@ table(
 )
 
 # %% [markdown]
-# Training would make every scored token likelier next time, and these most of all. After many such chats, a call is
-# simply the likely reply to a request. The model gains a habit of writing, and no power to act. In lesson 17 you train
-# this model in just that way.
+# Training would make every scored token likelier next time, and these most of all.
 #
 # ## Question
 #
@@ -403,6 +409,9 @@ table(
 # - A chat is one string, and it holds all that the model knows of the conversation.
 # - Only the program may write control tokens.
 # - Schemas and calls are text too. Training or examples make a call a likely reply.
+#
+# **Try it.** Put words in the assistant's mouth. Add `"No, because"` to the end of a rendered chat, after the cue, and
+# give that to `model.chat`. Can the model tell that it did not write them?
 #
 # **Read more.** Hugging Face's guide to [chat templates](https://huggingface.co/docs/transformers/chat_templating). On
 # post-training: Ouyang and others,

@@ -6,7 +6,7 @@
 # ask it for one word, and let an `if` statement do the rest. In this lesson you build that, and find out where it
 # breaks.
 #
-# **You will build** `parse_intent`, `route`, `sequence_logprob`, `pick_label` and `confusion`.
+# **You will build** `parse_intent` and `route`. **Further:** `sequence_logprob`, `pick_label` and `confusion`.
 # **Time:** {time}.
 
 # %%
@@ -215,7 +215,10 @@ routing_view(
 )
 
 # %% [markdown]
-# ### The probability of a label
+# Scoring always gives one of the labels, so there is nothing to parse. Later lessons use it whenever the model has to
+# choose from a list.
+#
+# ## The probability of a label (optional)
 #
 # A label may be several tokens, say `CAN` then `C` then `EL`. Its probability is the product of theirs, each one given
 # the prompt *and the label's earlier tokens*.
@@ -315,7 +318,7 @@ def pick_label(logprobs: dict[str, float], min_share: float = 0.5) -> str | None
 
 
 # %% [markdown]
-# ## How good is the router?
+# ## How good is the router? (optional)
 #
 # Trying a message or two proves little. Run the router on messages whose right label is known, and count. A **confusion
 # matrix** has a row for each right label and a column for each thing that the router said. It shows *which* mistakes
@@ -410,6 +413,9 @@ confusion_tables(matrices)
 # - The intent is the person's, the model gives it a shape, and the branch acts.
 # - Scoring the labels always gives a usable answer and a measure of doubt. It does not always give the right one.
 # - One word is easily wrong, and carries no city and no date.
+#
+# **Try it.** Add a fourth label, `NOTHING`, with two examples. Does it catch "Do not book anything yet"? What does it
+# now catch by mistake?
 #
 # **Read more.** On few-shot prompts: Brown and others,
 # [Language Models are Few-Shot Learners](https://arxiv.org/abs/2005.14165) (2020). On why models prefer some

@@ -1,10 +1,11 @@
 # %% [markdown]
 # # 4. Structure
 #
-# One word can choose a branch, but it cannot carry a destination, a date and a time. For those the model has to emit
-# something with named parts. In this lesson you write the code that reads such a reply, and that says no to a bad one.
+# A program can act on a one-word reply such as BOOK, but one word cannot carry a destination, a date and a time. For
+# those the model has to emit something with named parts. In this lesson you write the code that reads such a reply, and
+# that says no to a bad one.
 #
-# **You will build** `extract_json`, `check_field`, `validate`, `to_booking` and `ask_until_valid`.
+# **You will build** `extract_json` and `validate`. **Further:** `check_field`, `to_booking` and `ask_until_valid`.
 # **Time:** {time}.
 
 # %%
@@ -53,8 +54,8 @@ for wish in (
 # other text and a **code fence** (a pair of lines with three backticks), with field names that the model invented.
 #
 # A better prompt makes such replies rarer, but the program still has to tell a good one from a bad one. It cannot do
-# that for free text, where anything goes. **A fixed shape is what makes refusal possible.** You will build three
-# **gates**: functions that let a reply through, or refuse it and say why.
+# that for free text, where anything goes. **A fixed shape is what makes refusal possible.** The program puts each reply
+# through three **gates**: functions that let a reply through, or refuse it and say why.
 #
 # {diagram three_gates}
 #
@@ -205,7 +206,7 @@ group_reply = model.chat(group_prompt, max_tokens=32)
 results({"the traveller writes": group_request, "the model emits": group_reply})
 
 # %% [markdown]
-# That is good JSON, and the airline cannot sell it. Your next function will say why.
+# That is good JSON, and the airline cannot sell it. A schema can say why.
 #
 # Five keywords are *flat*: they look at one value as a whole.
 #
@@ -218,7 +219,11 @@ results({"the traveller writes": group_request, "the model emits": group_reply})
 #
 # The types are `"string"`, `"number"`, `"integer"`, `"boolean"`, `"null"` (`None`), `"array"` and `"object"`.
 #
-# Python and JSON disagree on one point. To Python, `True` is the integer 1, so a simple check books `true` seats.
+# `check_field(value, schema)` tests these five, and returns a list of messages, one for each rule that is broken.
+#
+# ### Where Python and JSON differ (optional)
+#
+# They disagree on one point. To Python, `True` is the integer 1, so a simple check books `true` seats.
 # The helper below compares values as JSON does.
 
 
@@ -235,7 +240,7 @@ def same_json(a: Any, b: Any) -> bool:
 results({"[True] == [1]": [True] == [1], "same_json([True], [1])": same_json([True], [1])})
 
 # %% [markdown]
-# ### Exercise: `check_field` (medium, 20 minutes)
+# ### Exercise: `check_field` (medium, 20 minutes, optional)
 #
 # Check `value` against the five keywords in the table. Return a list of messages: empty if it obeys them all, and
 # otherwise with at least one string that says what is wrong, in your own words.
@@ -281,7 +286,9 @@ def check_field(value: Any, schema: dict[str, Any]) -> list[str]:
 
 
 # %% [markdown]
-# Now your function on each value that the model emitted for the group of 40.
+# ### The flat keywords at work
+#
+# Here is `check_field` on each value that the model emitted for the group of 40.
 
 # %% tags=["live"]
 rows = []
@@ -320,7 +327,9 @@ table(rows)
 #   allowed, that includes the key. The punctuation and the other words are up to you.
 # - Go by what the value is. `required` applies to a dict even if the schema has no `type`, and to nothing else.
 # - The empty schema `{}` allows anything. The check uses `True` and `False` only under `additionalProperties`.
-# - Use no schema library, and leave both arguments unchanged. You may call `check_field`.
+# - Use no schema library, and leave both arguments unchanged.
+# - The check supplies a working `check_field`. If you skipped it, run `check_field = mine.check_field` before you try
+#   your own function in a cell.
 #
 # ```python
 # validate({"destination": "Oslo", "date": "Tuesday", "pets": 1}, BOOKING_SCHEMA)
@@ -409,7 +418,12 @@ results({"the traveller writes": request, "the model converts": converted, "it c
 # Converting, this model often forgets the "p.m.", and no gate can refuse that: `3:00` is a real time. It is far
 # better at copying.
 #
-# So divide the work: **the model copies, and code computes.** This helper splits a time into its parts.
+# So divide the work: **the model copies, and code computes.** The third gate, `to_booking`, does the computing. It
+# turns "3 p.m." into `15:00`, and refuses a city, a day or a time that cannot be right.
+#
+# ### Splitting a time (optional)
+#
+# This helper splits a time into its parts.
 
 
 # %%
@@ -430,7 +444,7 @@ table(
 )
 
 # %% [markdown]
-# ### Exercise: `to_booking` (medium, 15 minutes)
+# ### Exercise: `to_booking` (medium, 15 minutes, optional)
 #
 # `fields` has passed `BOOKING_SCHEMA`. Return a new dict with the same three keys, each holding a string.
 #
@@ -478,8 +492,9 @@ def to_booking(fields: dict[str, str], today: datetime.date, cities: list[str]) 
 
 
 # %% [markdown]
-# Now the three gates go in a row. Each refuses in the same way, with a `ValueError`. In the airline's world, `TODAY` is
-# 1 March 2027.
+# ### The three gates in a row
+#
+# Each gate refuses in the same way, with a `ValueError`. In the airline's world, `TODAY` is 1 March 2027.
 
 
 # %% tags=["live"]
@@ -509,7 +524,7 @@ table(rows, marked={2: "info"})
 # model usually fills the gap with one, often the example's. It passes all three gates. They check that a booking is
 # *possible*, and none of them has seen what the traveller said.
 #
-# ## Send the errors back
+# ## Send the errors back (optional)
 #
 # A refusal need not be the end. Your messages say what is wrong and where, so the program can show them to the model
 # and ask again. The model remembers nothing, so the conversation must hold its failed reply too. And it may never get
@@ -608,6 +623,9 @@ for request in (
 # - A fixed shape lets the program refuse a reply, and say exactly why. Refuse broken output: never repair it.
 # - Valid is not the same as right. Code checks what a schema cannot, and some mistakes pass every check.
 # - The model copies, and code computes.
+#
+# **Try it.** Write a fourth gate that sees the request too, and refuses a time that does not occur in it. Does it stop
+# the Paris booking? Which honest replies does it refuse?
 #
 # **Read more.** [Understanding JSON Schema](https://json-schema.org/understanding-json-schema) covers the other
 # keywords. Yours have the meaning of its 2020-12 version, except that patterns are Python's and not JavaScript's. In a

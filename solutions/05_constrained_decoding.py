@@ -4,7 +4,8 @@
 # Lesson 4 let the model emit anything, and refused what was wrong. But your program picks every token, so it could
 # simply never pick one that breaks the shape. That is **constrained decoding**, and in this lesson you write it.
 #
-# **You will build** `allowed_tokens`, `walk`, `build_index`, `constrained_generate` and `to_strict_schema`.
+# **You will build** `allowed_tokens` and `constrained_generate`. **Further:** `walk`, `build_index` and
+# `to_strict_schema`.
 # **Time:** {time}.
 
 # %%
@@ -48,7 +49,8 @@ TIGHT_SCHEMA = {
 }
 
 # %% [markdown]
-# The prompt below is not exact: it says "city", and gives no format for the time. Can retries fix that?
+# The prompt below is not exact: it says "city", and gives no format for the time. `ask_until_valid` shows the model
+# what was wrong with its reply, and asks again, up to three times in all. Can such retries fix it?
 
 # %% tags=["live"]
 model = load_model()
@@ -222,9 +224,10 @@ CLOCK_ACCEPTING = {6}
 automaton_view(CLOCK_MOVES, CLOCK_ACCEPTING, demo.walk, "15:0")
 
 # %% [markdown]
-# The automaton reads characters, but the model emits tokens, and one token can be several moves.
+# The automaton reads characters, but the model emits tokens, and one token can be several moves. To **walk** a token is
+# to follow one move for each of its characters.
 #
-# ### Exercise: `walk` (easy, 5 minutes)
+# ### Exercise: `walk` (easy, 5 minutes, optional)
 #
 # Start in `state` and follow one move for each character of `text`. Return the state where that ends, or `None` if any
 # character has no move. Every state is a key of `moves`. Empty text leaves the state as it is. Leave `moves` unchanged.
@@ -254,7 +257,15 @@ def walk(moves: dict[int, dict[str, int]], state: int, text: str) -> int | None:
 # not on how the text got there. So work it out once for each state, and keep it in a table: the **index**. After that,
 # finding the allowed tokens is one look-up. This idea is Willard and Louf's (2023).
 #
-# ### Exercise: `build_index` (medium, 10 minutes)
+# `index[state]` is a dict from each allowed token's id to the state that it leads to. The end-of-turn token is allowed
+# in accepting states alone. Here is the index for the one word "hi":
+#
+# ```python
+# # Tokens 0 to 3 are "h", "i", "hi" and the end of turn.
+# {0: {0: 1, 2: 2}, 1: {1: 2}, 2: {3: 2}}
+# ```
+#
+# ### Exercise: `build_index` (medium, 10 minutes, optional)
 #
 # Return a dict with an entry for every state of `moves`. An entry is a dict from each allowed token's id to the state
 # that the token leads to, and may be empty.
@@ -286,6 +297,9 @@ def build_index(
     # END SOLUTION
 
 
+# %% [markdown]
+# ### The index of a real vocabulary
+
 # %% tags=["live"]
 clock_index = mine.build_index(CLOCK_MOVES, CLOCK_ACCEPTING, model.vocabulary, model.end_of_turn)
 results(
@@ -308,7 +322,7 @@ results(
 #
 # ### Exercise: `constrained_generate` (hard, 20 minutes)
 #
-# `next_logits` and `pick` are as in `generate`, and `index` comes from `build_index`. Start in state 0. For each token:
+# `next_logits` and `pick` are as in `generate`, and `index` is as above. Start in state 0. For each token:
 #
 # 1. Call `next_logits` with the prompt and the new ids so far.
 # 2. Make a masked copy of the logits: tokens that the state allows keep theirs, and all others get `-inf`.
@@ -320,7 +334,7 @@ results(
 # accepting state. Leave `prompt`, `index` and the model's array of logits unchanged.
 #
 # ```python
-# # With the index of the example above, and a model that likes token 2 ("hi") best:
+# # With the index for "hi", and a model that likes token 2 ("hi") best:
 # constrained_generate(next_logits, pick, prompt, index, 3, max_tokens=2)
 # # [2]
 # constrained_generate(next_logits, pick, prompt, index, 3, max_tokens=1)
@@ -379,7 +393,7 @@ table(rows, marked={2: "bad"})
 # Each reply is a time, at the first attempt. Even the joke is. The mask guarantees the shape and nothing else: **the
 # guess is still a guess**, and now it always looks like an answer.
 #
-# ### Your index, one token at a time (optional)
+# ### The index, one token at a time (optional)
 #
 # Press **Append the best**, and follow the states. How much of the probability did the first digit of the joke have?
 
@@ -395,9 +409,9 @@ mask_view(
 # %% [markdown]
 # ## JSON mode, or a schema
 #
-# JSON is only characters too, so a library can turn a whole schema into masks. (It needs more than an automaton,
-# because JSON can nest to any depth.) `model.chat(..., schema=...)` uses one called llguidance. Companies that run
-# models for you, called **providers**, offer two strengths:
+# JSON is only characters too, so a library can turn a whole schema into masks. JSON can nest to any depth, which is too
+# much for an automaton, so it uses a **grammar**: rules that may refer to each other. `model.chat(..., schema=...)`
+# uses one called llguidance. Companies that run models for you, called **providers**, offer two strengths:
 #
 # - **JSON mode** masks whatever is not JSON. It promises an object, with any keys at all.
 # - **A schema** masks whatever breaks your schema. This is often sold as *structured outputs*.
@@ -439,7 +453,7 @@ rates_view(marks)
 # is guaranteed. Being right is another matter: the model still tends to turn 3 p.m. into the wrong time, and the mask
 # cannot know. As in lesson 4, it is better to let the model copy and code compute.
 #
-# ## A schema that a provider will take
+# ## A schema that a provider will take (optional)
 #
 # A provider's masks run on its own servers, so you send it the schema. OpenAI's **strict mode** takes only some
 # schemas: the **root**, the outermost schema, must be an object, and every object must refuse unlisted keys and require
@@ -557,6 +571,9 @@ results({"the traveller writes": no_meal[-1]["content"], "meal required": forced
 # - The program masks tokens before each pick, so a finished reply always fits the shape. An unfinished one is an error.
 # - JSON mode promises JSON. A schema promises your shape. Neither promises the truth.
 # - Leave the model a way to say "none of these", and keep checking in code.
+#
+# **Try it.** Write the automaton of a seat, from `1A` to `30F`. Give it to `mine.build_index`, and ask the model where
+# it would like to sit.
 #
 # **Read more.** The index comes from Willard and Louf,
 # [Efficient Guided Generation for Large Language Models](https://arxiv.org/abs/2307.09702) (2023).

@@ -2,11 +2,12 @@
 # # 6. Function calls
 #
 # You can now get a fixed shape out of a model. One shape matters more than any other: the name of a function, and the
-# arguments for it. In this lesson you describe functions to a model, read its calls in the formats that real services
-# use, and send results back.
+# arguments for it. In this lesson you write the code that finds such calls in a model's text, and follow one all the
+# way to its result.
 #
-# **You will build** `tool_schema`, `read_call`, `parse_tool_calls`, `read_envelope` and `write_results`.
-# **Time:** {time}. There is a good place for a break before *Three envelopes*.
+# **You will build** `read_call` and `parse_tool_calls`. **Further:** `tool_schema`, `read_envelope` and
+# `write_results`.
+# **Time:** {time}.
 
 # %%
 import inspect
@@ -58,8 +59,11 @@ bookings_table(airline.bookings())
 # ## Describe a tool
 #
 # The model never sees your function. It sees a **tool schema**: a name, a description, and a JSON Schema for the
-# arguments. A schema written by hand is soon out of date, so we make one from the other. Python can tell you
-# all that is needed:
+# arguments. A schema written by hand is soon out of date, so `tool_schema` makes one from the function itself.
+#
+# ### What Python knows about a function (optional)
+#
+# Python can tell you all that is needed:
 
 
 # %%
@@ -87,7 +91,7 @@ results(
 )
 
 # %% [markdown]
-# ### Exercise: `tool_schema` (medium, 15 minutes)
+# ### Exercise: `tool_schema` (medium, 15 minutes, optional)
 #
 # Return the schema of `function`, without calling it, with exactly the keys shown here:
 #
@@ -146,6 +150,8 @@ def tool_schema(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 # %% [markdown]
+# ### A real tool's schema
+#
 # Here is the airline's real `book_flight`. `chat_tools` puts schemas in the wrapping that the server expects.
 
 # %% tags=["live"]
@@ -160,7 +166,7 @@ print(json.dumps(offered, indent=2))
 # JSON of its own design, which we call an **envelope**. Your program reads the envelope, and gets a **turn**: some
 # text, some calls, and the reason that the model stopped.
 #
-# Here is that whole path, with finished versions of the functions that you are about to write. Change the envelope:
+# Here is that whole path, with finished versions of this lesson's functions. Change the envelope:
 # what stays the same? Then try **Cut off** and **Thinking aloud**, or edit the text yourself.
 
 # %% tags=["live"]
@@ -364,8 +370,13 @@ toy_envelopes = {name: wrap(name, toy_turn) for name in ("chat", "responses", "a
 results({name: json.dumps(envelope, indent=2) for name, envelope in toy_envelopes.items()})
 
 # %% [markdown]
-# Your job is the way back, so that the rest of your program need never know which service it is talking to. Here is the
-# code for the first envelope. It trusts the server's reason for stopping as little as it can:
+# `read_envelope` is the way back, so that the rest of the program need never know which service it is talking to. It
+# gives a turn, `{"text": ..., "calls": [...], "stop": ...}`. The **stop** is `"calls"`, `"done"`, `"refusal"`, or
+# `"length"` for a turn that was cut off.
+#
+# ### Reading an envelope (optional)
+#
+# Here is the code for the first envelope. It trusts the server's reason for stopping as little as it can:
 #
 # - `make_turn` looks at the calls themselves. Some servers say `"stop"` on a turn that has calls, or `"tool_calls"` on
 #   one that has none.
@@ -400,7 +411,7 @@ def read_chat(response: dict[str, Any]) -> dict[str, Any]:
 
 
 # %% [markdown]
-# ### Exercise: `read_envelope` (medium, 20 minutes)
+# ### Exercise: `read_envelope` (medium, 20 minutes, optional)
 #
 # Return the turn in `response`, as `make_turn` builds it. For `"chat"`, that is `read_chat(response)`. An `envelope`
 # that is none of the three raises `ValueError`. The check supplies a working `read_call`.
@@ -463,6 +474,11 @@ def read_envelope(envelope: str, response: dict[str, Any]) -> dict[str, Any]:
     # END SOLUTION
 
 
+# %% [markdown]
+# ### The model's turn
+#
+# Here is the response from above, read as a turn.
+
 # %% tags=["live"]
 first_turn = mine.read_envelope("chat", completion)
 results(first_turn)
@@ -473,6 +489,10 @@ results(first_turn)
 # A **result** is `{"id": ..., "content": ..., "is_error": ...}`: the id of the call that it answers, some text, and
 # whether the call failed. Services are strict here. If one call of a turn has no result, or anything comes between the
 # calls and their results, the next request is refused.
+#
+# `write_results("chat", results)` makes the messages that carry them back.
+#
+# ### Writing results (optional)
 #
 # Sometimes the program has a **note** of its own to add, such as "Quote fares in euros". It goes after the results.
 # Here is the code for the first envelope. It has no place for `is_error`, so a failure is marked in the text.
@@ -491,7 +511,7 @@ def write_chat(results: list[dict[str, Any]], note: str = "") -> list[dict[str, 
 write_chat([{"id": "c1", "content": "No flight ZX5.", "is_error": True}], note="Be brief.")
 
 # %% [markdown]
-# ### Exercise: `write_results` (easy, 10 minutes)
+# ### Exercise: `write_results` (easy, 10 minutes, optional)
 #
 # `results` holds one or more results. Return the list to append to the conversation, with every result in it once, in
 # any order. Some servers repeat an id, or leave it empty, and those calls need their results too. The shapes are those
@@ -550,6 +570,8 @@ def write_results(
 
 
 # %% [markdown]
+# ### From a call to a booking
+#
 # Now all four steps, by hand. `assistant_message` puts the model's own turn into the chat, ahead of the results.
 
 # %% tags=["live"]
@@ -574,7 +596,8 @@ bookings_table(airline.bookings(), before=[])
 # ## Must the model call a tool?
 #
 # So far the model has chosen between a call and prose. A request can take that choice away, with **`tool_choice`**. A
-# server enforces it with a mask like the one in lesson 5.
+# server enforces it with a **mask**: before each pick, every token that would break the rule gets the logit `-inf`.
+# (Lesson 5 builds one.)
 #
 # | `tool_choice` | the reply is |
 # | --- | --- |
@@ -634,6 +657,9 @@ results(mine.read_envelope("chat", direct.to_dict()))
 # - A tool call is a structure that names a function. Emitting one does nothing.
 # - A call that cannot be read is reported, never dropped or repaired.
 # - Every envelope holds the same turn, and every call needs a result under its id.
+#
+# **Try it.** Offer `search_flights` beside `book_flight`, and ask for a trip without naming a flight. Which tool does
+# the model call, and where do its arguments come from?
 #
 # **Read more.** Two papers shaped the idea. [ReAct](https://arxiv.org/abs/2210.03629) (Yao and others, 2022) prompts a
 # model to write reasoning and actions in turn, and feeds it the result of each action.

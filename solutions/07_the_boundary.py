@@ -4,7 +4,8 @@
 # In the last lesson, one line of Python turned a call into a booking. That line is where text becomes action, and it is
 # the last place where anything can say no. In this lesson you build the code around it.
 #
-# **You will build** `check_call`, `authorize`, `shape_result` and `dispatch`. **Time:** {time}.
+# **You will build** `authorize` and `dispatch`. **Further:** `check_call` and `shape_result`.
+# **Time:** {time}.
 
 # %%
 import copy
@@ -98,13 +99,18 @@ gates_view(demo.dispatch, demo.authorize)
 # %% [markdown]
 # ## The first gate: does the call make sense?
 #
-# A model may invent a tool, or leave an argument out. Your refusal goes back to it as a result, and is all that it will
+# A model may invent a tool, or leave an argument out. The refusal goes back to it as a result, and is all that it will
 # know. "Invalid call" leaves it guessing. "`$.date: is required`" says what to change. A listed tool looks like this:
 
 # %%
 flight_schemas("search_flights")
 
 # %% [markdown]
+# The gate is `check_call(call, schemas)`. It returns `None` for a call that could be read, names a listed tool and fits
+# its schema. For any other, it returns the reason.
+#
+# ### Rules that nothing checks (optional)
+#
 # A gate is only as good as its validator. Your `validate` knows nine keywords and passes over all others, so a schema
 # from somebody else can hold rules that it never checks. This helper finds them.
 
@@ -128,7 +134,7 @@ toy_schema = {"properties": {"days": {"anyOf": [{"maximum": 28}, {"type": "null"
 results({"never checked": unknown_keywords(toy_schema)})
 
 # %% [markdown]
-# ### Exercise: `check_call` (easy, 10 minutes)
+# ### Exercise: `check_call` (easy, 10 minutes, optional)
 #
 # `schemas` lists the tools on offer. Return `None` if the call is fine. Otherwise return one string, in your own words,
 # for the first of these that applies:
@@ -165,6 +171,9 @@ def check_call(call: dict[str, Any], schemas: list[dict[str, Any]]) -> str | Non
     return None
     # END SOLUTION
 
+
+# %% [markdown]
+# ### The first gate at work
 
 # %% tags=["live"]
 invented = {"id": "c1", "name": "search_flights", "arguments": {"city": "Oslo"}}
@@ -258,9 +267,9 @@ results(toy_airline.traveller("ada"))
 # %% [markdown]
 # The model has no use for a passport number, and cannot leak what it never saw. So the program **redacts** secrets, by
 # replacing them, and **truncates** long results, by cutting them short. It marks the cut, or the model would take half
-# a list for the whole.
+# a list for the whole. `shape_result(value, secret_keys, limit)` does both, and returns text.
 #
-# ### Exercise: `shape_result` (medium, 15 minutes)
+# ### Exercise: `shape_result` (medium, 15 minutes, optional)
 #
 # Return the text that the model will see for `value`.
 #
@@ -295,6 +304,9 @@ def shape_result(value: Any, secret_keys: Collection[str], limit: int) -> str:
     return text if len(text) <= limit else text[: limit - len("[cut]")] + "[cut]"
     # END SOLUTION
 
+
+# %% [markdown]
+# ### What the model gets to read
 
 # %% tags=["live"]
 results(
@@ -346,7 +358,8 @@ def run_tool(tool: Callable[..., Any], arguments: dict[str, Any]) -> Any:
 # | failed | the exception's message, with or without words before it, cut to at most `limit` characters | `True` |
 # | done | `shape_result(value, secret_keys, limit)` | `False` |
 #
-# The check supplies working versions of `check_call` and `shape_result`.
+# The check supplies working versions of `check_call` and `shape_result`. If you skipped them, run
+# `check_call, shape_result = mine.check_call, mine.shape_result` before you try your own function in a cell.
 #
 # ```python
 # dispatch(call, schemas, tools, permit=lambda call: "Sign in first.", log=print)
@@ -442,6 +455,9 @@ bookings_table(airline.bookings())
 # - The model proposes. Only the program both acts and can refuse.
 # - Inspect, act, log, report: a refused call has no effect, and still gets a log entry and an answer.
 # - When something goes wrong, ask which part of the program allowed it.
+#
+# **Try it.** Write a `permit` that also refuses a third booking for one traveller. Where must it get the count from, so
+# that no message can change it?
 #
 # **Read more.** Greshake and others, [Not what you've signed up for](https://arxiv.org/abs/2302.12173) (2023), on
 # injection through the data that a model reads.

@@ -4,7 +4,8 @@
 # You can read a call, and you can run one safely. Put the two in a loop, and you have an agent. By the end of this
 # lesson your own loop will have searched for a flight and booked it.
 #
-# **You will build** `run_turn`, `run_agent`, `is_stuck`, `diagnose` and `time_split`. **Time:** {time}.
+# **You will build** `run_turn` and `run_agent`. **Further:** `is_stuck`, `diagnose` and `time_split`.
+# **Time:** {time}.
 
 # %%
 from collections.abc import Callable
@@ -23,7 +24,7 @@ write_results = mine.write_results  # From lesson 6.
 # ## One step is not enough
 #
 # Travellers do not know flight numbers. So the model now gets two tools, and two examples of searching and
-# then booking. The next cell wraps your earlier work in small functions: `ask_model` gets one turn from the model,
+# then booking. The next cell wraps the last two lessons in small functions: `ask_model` gets one turn from the model,
 # `executor_for` makes a function that takes one call across the boundary, and `opening` starts a chat.
 
 # %% tags=["live"]
@@ -233,9 +234,9 @@ bare_run = episode(evening_request, [], Airline(), max_steps=4)
 # %% [markdown]
 # Without examples the model skips the search, books a flight that does not exist, reads the error, and tries the very
 # same thing again. Only the step limit ends it. On a paid service each of those steps costs money, so it is worth
-# noticing sooner.
+# noticing sooner. `is_stuck(calls, times)` says whether any one call has been made that many times.
 #
-# ### Exercise: `is_stuck` (easy, 10 minutes)
+# ### Exercise: `is_stuck` (easy, 10 minutes, optional)
 #
 # Return `True` if any one call occurs at least `times` times in `calls`, and otherwise `False`. `times` is at least 1.
 #
@@ -257,6 +258,10 @@ def is_stuck(calls: list[dict[str, Any]], times: int = 3) -> bool:
     made = [(call["name"], call["arguments"]) for call in calls]
     return any(made.count(one) >= times for one in made)
     # END SOLUTION
+
+
+# %% [markdown]
+# ### Giving up sooner
 
 
 # %% tags=["live"]
@@ -282,7 +287,8 @@ enquiry_run = episode(enquiry, booking_examples(), Airline(), max_steps=2)
 # %% [markdown]
 # Asked for the morning flight, the model books the afternoon one. In fact it chooses between the two flights about as
 # well as a coin would, so our evening booking was partly luck. Told not to book, it books. Every one of those calls was
-# well formed and authorized.
+# well formed and authorized. The enquiry should never have been offered `book_flight`, and lesson 10 takes it away. The
+# wrong flight is one that only the person can catch, and lesson 11 asks them.
 #
 # Your loop is not at fault, and you will keep it. This small model was never trained for this job. Part II builds a
 # program that is safe even so. Then, in [Part III](16_conversations.ipynb), you
@@ -303,7 +309,7 @@ runs = {
 episode_view(runs, demo.time_split)
 
 # %% [markdown]
-# ## Find the cause
+# ## Find the cause (optional)
 #
 # A fix starts with last lesson's question: which part of the program allowed it? Four answers are common.
 #
@@ -381,11 +387,10 @@ for run, needed in jobs:
 table(findings)
 
 # %% [markdown]
-# The enquiry should never have been offered `book_flight`, and lesson 10 takes it away. The wrong flight gets `None`,
-# which does not mean that all was well: it was a permitted call, and not the one that the person wanted. Only the
-# person can catch that, and lesson 11 asks them.
+# The wrong flight gets `None`, which does not mean that all was well: it was a permitted call, and not the one that the
+# person wanted.
 #
-# ## Where the time goes
+# ## Where the time goes (optional)
 #
 # One tool call costs two model turns: one to emit the call, and one to read its result. Calls that depend on each other
 # add a turn each, so searching and booking took three. The recorder timed them all, in seconds:
@@ -452,7 +457,7 @@ results({kind: f"{seconds:.3f} s" for kind, seconds in mine.time_split(good_run.
 # %% [markdown]
 # ## Book a flight
 #
-# One more run, with all your parts: your reader, your gates, your dispatcher and your loop. Then ask the database
+# One more run, with all the parts: the reader, the gates, your dispatcher and your loop. Then ask the database
 # itself what happened. Change the request and run it again: there are flights to Lisbon, Oslo, Nairobi, Tokyo, Paris
 # and Lima, from 2027-03-02 to 2027-03-08.
 
@@ -473,6 +478,9 @@ table(my_airline.rows(query), empty="The bookings table is empty.")
 # - An agent is a loop: ask the model, run its calls, add the results, and ask again.
 # - Every call gets an answer, a cut-off call never runs, and the program decides when to stop.
 # - The harness shapes what the model does, so that is where failures are found and fixed.
+#
+# **Try it.** Change only the harness: the system prompt, the examples or the tools on offer. Can you make the enquiry
+# end without a booking? Which of your changes is a guarantee?
 #
 # **Read more.** Anthropic's [Building effective
 # agents](https://www.anthropic.com/engineering/building-effective-agents) (2024), on when a loop is worth having.

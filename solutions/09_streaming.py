@@ -4,8 +4,9 @@
 # Nobody likes to watch an empty screen, so programs show a reply while it is still being written. That is
 # **streaming**. It means acting on half a message, and in this lesson you learn which halves are safe to act on.
 #
-# **You will build** `decode_stream`, `cut_at_stop`, `split_stream`, `join_openai_deltas` and `join_anthropic_events`.
-# **Time:** {time}. There is a good place for a break before *Streams from a service*.
+# **You will build** `cut_at_stop` and `split_stream`. **Further:** `decode_stream`, `join_openai_deltas` and
+# `join_anthropic_events`.
+# **Time:** {time}.
 
 # %%
 import codecs
@@ -68,9 +69,24 @@ results({"the chunks": raw_chunks})
 stream_view(demo.split_stream, raw_chunks)
 
 # %% [markdown]
-# You will build that in three steps, for three things that a cut can break: a character, a marker and a call.
+# Such a program is made of **generators**: functions that `yield` values one at a time. A generator pauses at each
+# `yield` until its caller wants more, so it can pass one chunk on before the next exists.
+
+
+# %%
+def shout(chunks: Iterable[str]) -> Iterator[str]:
+    for chunk in chunks:
+        print("read", chunk)
+        yield chunk.upper()
+
+
+for toy in shout(["gate", "b4"]):
+    print("shown", toy)
+
+# %% [markdown]
+# A cut can break three things: a character, a marker and a call.
 #
-# ## Half a character
+# ## Half a character (optional)
 #
 # Even a character can be cut. Text travels as bytes, in an encoding called **UTF-8** that takes one to four bytes for a
 # character. Tokens are made of bytes too, and a rare character is spread over several tokens:
@@ -99,21 +115,6 @@ results(
 )
 
 # %% [markdown]
-# You will write **generators**: functions that `yield` values one at a time. A generator pauses at each `yield` until
-# its caller wants more, so it can pass one chunk on before the next exists.
-
-
-# %%
-def shout(chunks: Iterable[str]) -> Iterator[str]:
-    for chunk in chunks:
-        print("read", chunk)
-        yield chunk.upper()
-
-
-for toy in shout(["gate", "b4"]):
-    print("shown", toy)
-
-# %% [markdown]
 # ### Exercise: `decode_stream` (easy, 10 minutes)
 #
 # Yield strings that, joined, are the text of all the bytes in `chunks`.
@@ -121,7 +122,7 @@ for toy in shout(["gate", "b4"]):
 # - Yield every finished character before you read the next chunk.
 # - Bytes that are not valid UTF-8 become `�`, as with `errors="replace"`. So does a character still unfinished at the
 #   end.
-# - Here and in the next two exercises, `chunks` can be read only once, and a chunk may be empty. How you divide the
+# - `chunks` can be read only once, and a chunk may be empty. How you divide the
 #   text among your yields is up to you, and empty strings do no harm.
 #
 # ```python
@@ -181,6 +182,8 @@ results({"release": repr(toy_safe), "hold": repr(toy_held)})
 # - Before you read the next chunk, yield everything except an ending that could still grow into `stop`.
 # - Once `stop` is complete, read no more chunks: each one costs model time.
 # - If the stream ends without it, what you were holding was ordinary text. Yield it.
+# - Here and in the next exercise, `chunks` can be read only once, and a chunk may be empty. How you divide the text
+#   among your yields is up to you, and empty strings do no harm.
 #
 # ```python
 # list(cut_at_stop(["Gate B4.", "\nTrav", "eller: thanks"], "\nTraveller:"))
@@ -312,7 +315,7 @@ print("\n\nKept from the traveller:", for_the_program)
 # ## Streams from a service
 #
 # A service does that splitting for you, and leaves you the opposite job. Each of its chunks holds a **delta**: a small
-# addition to the turn. You join the deltas, and get the same turn as `read_envelope` gave you in lesson 6.
+# addition to the turn. Joined, the deltas give a turn like those of lesson 6.
 #
 # ### Play: when is it safe to run?
 #
@@ -332,6 +335,9 @@ deltas_view(demo.join_openai_deltas, service_chunks)
 # book that one".
 #
 # So a turn gets one more stop reason, `"incomplete"`. Your `run_turn` from lesson 8 already refuses to run such a turn.
+#
+# ## Joining the deltas (optional)
+#
 # `stop_of` chooses the reason, and `ORDINARY_ENDS` is the list from lesson 6.
 
 # %%
@@ -448,7 +454,7 @@ def join_openai_deltas(chunks: Iterable[dict[str, Any]]) -> dict[str, Any]:
 results(mine.join_openai_deltas(service_chunks))
 
 # %% [markdown]
-# ## The same idea in Anthropic's words
+# ## The same idea in Anthropic's words (optional)
 #
 # Anthropic's stream is a series of **events**, each with a `"type"`. The turn is built from numbered **blocks**, each a
 # text, a call or something else. You know all the parts already:
@@ -561,6 +567,9 @@ table(stages, marked={2: "info"})
 # - A stream may be cut anywhere: in a character, a tag or a JSON string. The result must not depend on where.
 # - Release what is certain at once, and hold back only what could still turn into something else.
 # - A turn is over when the stream says so, not when its JSON parses.
+#
+# **Try it.** Give `split_stream` a third state, which hides everything between `<think>` and `</think>`. Test it by
+# cutting one text at every possible place.
 #
 # **Read more.** Python's
 # [incremental decoders](https://docs.python.org/3/library/codecs.html#incremental-decoder-objects).

@@ -4,7 +4,8 @@
 # Lesson 7 put checks between the model and its tools. This lesson changes the tools themselves, so that there is less
 # to check: a tool that cannot do harm is safe whatever the model asks of it.
 #
-# **You will build** `make_skill`, `read_only_query`, `change_seat` and `needs_approval`. **Time:** {time}.
+# **You will build** `change_seat` and `needs_approval`. **Further:** `make_skill` and `read_only_query`.
+# **Time:** {time}.
 
 # %%
 import copy
@@ -91,8 +92,8 @@ damage_report(victim)
 # instruction only makes a call less likely. And the call passed its schema, because the schema says "any string".
 #
 # A tool is **wide** if its arguments can express much more than its job needs. A tool that runs shell commands is the
-# widest of all, and this course never gives a model one. A **narrow** tool can express its job and little else. That is
-# safety by **structure**: it holds whatever the model emits.
+# widest of all. A **narrow** tool can express its job and little else. That is safety by **structure**: it holds
+# whatever the model emits.
 #
 # {diagram wide_and_narrow}
 #
@@ -105,7 +106,7 @@ damage_report(victim)
 reach_view(demo.read_only_query, demo.change_seat, demo.check_call)
 
 # %% [markdown]
-# We will narrow three things: which tools there are, what a tool can do, and what its arguments can say.
+# A program can narrow three things: which tools there are, what a tool can do, and what its arguments can say.
 #
 # ## Only the tools of one job
 #
@@ -114,8 +115,9 @@ reach_view(demo.read_only_query, demo.change_seat, demo.check_call)
 # products use the word for a folder of instructions. Instructions restrict nothing.)
 #
 # Both halves matter. If you hide only the schema, the function is still there for a careless dispatcher to find.
+# `make_skill` cuts down both.
 #
-# ### Exercise: `make_skill` (easy, 10 minutes)
+# ### Exercise: `make_skill` (easy, 10 minutes, optional)
 #
 # `schemas` is a list of schemas, and `tools` a dict from name to function. Return a pair: a list and a dict like those,
 # with only the tools in `names`.
@@ -149,6 +151,8 @@ def make_skill(
 
 
 # %% [markdown]
+# ### A skill at work
+#
 # Here is an information desk. We write its calls ourselves, and there is no permission check at all.
 
 # %% tags=["live"]
@@ -163,7 +167,13 @@ damage_report(desk_airline)
 # %% [markdown]
 # ## SQL that cannot write
 #
-# Free SQL is useful for questions that nobody foresaw. Can we keep the reading and lose the writing? The first idea is
+# Free SQL is useful for questions that nobody foresaw. Can we keep the reading and lose the writing? The view's second
+# tool, `read_only_query`, does. It has the database itself refuse every action that is not on a short list of reads.
+# Naming what is allowed, and denying all the rest, is an **allowlist**.
+#
+# ### Why not look at the text? (optional)
+#
+# The first idea is
 # to look at the text. Here are two ways to do that, beside what each statement really does:
 
 # %%
@@ -208,10 +218,9 @@ toy_airline.db.execute(toy_rows[-1]["sql"]).fetchall()
 toy_airline.db.set_authorizer(None)  # It stays in force until it is taken off.
 
 # %% [markdown]
-# There are about thirty kinds of action. Do not list the bad ones. List the few that you need, and deny all the rest:
-# that is an **allowlist**.
+# There are about thirty kinds of action. Do not list the bad ones. List the few that you need, and deny all the rest.
 #
-# ### Exercise: `read_only_query` (medium, 15 minutes)
+# ### Exercise: `read_only_query` (medium, 15 minutes, optional)
 #
 # Run `sql` on the connection `db`, under an authorizer. Return all its rows, as `db.execute(sql).fetchall()` gives
 # them.
@@ -249,7 +258,9 @@ def read_only_query(db: sqlite3.Connection, sql: str) -> list[tuple[Any, ...]]:
 
 
 # %% [markdown]
-# The very same calls from the model, with your function behind the tool:
+# ### The same calls, refused
+#
+# The very same calls from the model, with `read_only_query` behind the tool:
 
 # %% tags=["live"]
 guarded = practice_airline()
@@ -439,6 +450,9 @@ table(
 # - An agent can do whatever its registered tools can do. Instructions change only how likely each thing is.
 # - Let the engine enforce a limit, with an allowlist. Leave the model only the choices that the job needs.
 # - Ask a person by default, and skip it only for a tool that cannot change anything.
+#
+# **Try it.** Write a narrow tool for adding a bag to a booking. Before you offer it to the model, write down the worst
+# call that its schema allows.
 #
 # **Read more.** SQLite's [authorizer](https://www.sqlite.org/c3ref/set_authorizer.html). In security, this lesson's
 # idea is called **least privilege**.

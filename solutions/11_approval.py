@@ -4,7 +4,8 @@
 # Some calls should wait for a person. That person may answer in a second or tomorrow, may press the button twice, and
 # the program may crash in between. In this lesson you make an approved action happen exactly once through all of that.
 #
-# **You will build** `park`, `approve` and `resume`. **Time:** {time}.
+# **You will build** `park` and `approve`. **Further:** `resume`.
+# **Time:** {time}.
 
 # %%
 import json
@@ -275,7 +276,10 @@ for toy_key in ("one key", "one key", "another key"):
 # once, and the tool acts at most once for each key. The key must come from the program. A model would make up a new
 # one.
 #
-# ## Continue after a crash
+# After a restart, `resume` reads the journal. It runs each entry that is still in progress again, under the same key,
+# and gives the model the results. That was the view's **Resume** button, and its checkbox took the key away.
+#
+# ## Continue after a crash (optional)
 #
 # The conversation goes in the journal too. `journal.append(run, message)` stores a message, and `journal.messages(run)`
 # gives them all back. The model remembers nothing, so those messages are all that it needs to continue.
@@ -368,7 +372,7 @@ def resume(
 
 
 # %% [markdown]
-# ## Not every call should wait
+# ### Not every call should wait
 #
 # `resume` parks every open call. But nobody should be asked to approve a search, a tool that does not exist, or a call
 # that could not be read. Those get their results at once, so that they are never open.
@@ -387,7 +391,8 @@ def record_turn(journal: Journal, run: str, turn: dict[str, Any], answer_now: Ca
 
 
 # %% [markdown]
-# Your `check_call` (lesson 7) and `needs_approval` (lesson 10) do the sorting. Here is a scripted turn with four calls.
+# `check_call` (lesson 7) refuses a call that makes no sense, and `needs_approval` (lesson 10) says whether a tool can
+# change anything. Here is a scripted turn with four calls.
 
 
 # %% tags=["live"]
@@ -418,7 +423,7 @@ results(
 )
 
 # %% [markdown]
-# ## Restart the kernel
+# ### Restart the kernel
 #
 # Now for the worst moment. The journal and the airline are in files, in the folder `my_journals` beside this notebook.
 # Ada approves, the airline books, and a scripted power failure comes before the journal is told.
@@ -481,9 +486,9 @@ point(f"Requests: {len(saved.runs())}. Seats booked: {len(airline.bookings())}."
 # from the tool's result, and usually tells Ada her seat. It had no state to lose: all that it had read is in the
 # journal, the system message and the example too.
 #
-# ## The buttons, on your own code (optional)
+# ## The buttons, on your own code
 #
-# This is the view from the start, now with your three functions and with its files in `my_journals`. Press
+# This is the view from the start, now with your own functions and with its files in `my_journals`. Press
 # **Approve, then crash**, restart the kernel, run this cell again, and press **Resume**.
 
 # %% tags=["live"]
@@ -513,6 +518,9 @@ approval_view(mine.park, mine.approve, mine.resume, folder="my_journals")
 # - Store the call, show the stored call, and run the stored call.
 # - Claim an entry in one step before acting. Looking first and setting afterwards is a race.
 # - Journal each step as it happens. For a crash between acting and recording, the tool needs an idempotency key.
+#
+# **Try it.** A fare may have changed by the time that Ada says yes. Make an approval expire after ten minutes. Which
+# step has to be a compare-and-set?
 #
 # **Read more.** Stripe's [Idempotent requests](https://docs.stripe.com/api/idempotent_requests) shows the keys in a
 # real payment service. [SQLite is Transactional](https://sqlite.org/transactional.html) is the promise that one step

@@ -5,7 +5,8 @@
 # The program works out what is allowed *first*, and the model chooses from that alone. We leave the airline for a
 # smaller world, where the idea is easy to see: a maze.
 #
-# **You will build** `legal_moves`, `grant`, `offer` and `play`. **Time:** {time}.
+# **You will build** `legal_moves` and `grant`. **Further:** `offer` and `play`.
+# **Time:** {time}.
 
 # %%
 from collections.abc import Callable
@@ -25,7 +26,7 @@ from grader import check, demo, hint, mine, progress, replay, reveal
 maze_picture(Maze(seed=0, size=4))
 
 # %% [markdown]
-# `llm.choose` scores each option and returns the best, as you did in lesson 3. So the reply is always one of the
+# `llm.choose` scores each option and returns the best, as in lesson 3. So the reply is always one of the
 # options. Offer all four directions, eight times.
 
 # %% tags=["live"]
@@ -244,9 +245,10 @@ for names in (["listen", "compass", "south"], ["south", "listen", "compass"]):
     print(f"Offered {names}, it chooses:", llm.choose([goal, menu], names, prefill="Option: "))
 
 # %% [markdown]
-# The cure is the same as for walls. Do not tell the model that it has asked enough: stop offering queries.
+# The cure is the same as for walls. Do not tell the model that it has asked enough: stop offering queries. `offer`
+# lists each query once a turn, and only until a limit is reached.
 #
-# ### Exercise: `offer` (easy, 10 minutes)
+# ### Exercise: `offer` (easy, 10 minutes, optional)
 #
 # `queries` and `mutations` are dicts from names to functions. `asked` lists the queries already used in this turn.
 # Return a new dict of what may be chosen now: queries first, then mutations, each in their own order.
@@ -286,7 +288,12 @@ def offer(
 # %% [markdown]
 # ## The loop
 #
-# A **turn** is some queries and then one move. The loop keeps a history of them, as in lesson 8, and two ready helpers
+# A **turn** is some queries and then one move. `play(world, rules, choose)` takes turns until the goal is reached. In
+# each, it grants the legal moves, lets `choose` pick a name from the offer, and calls that name's function.
+#
+# ### Its history (optional)
+#
+# The loop keeps a history, as in lesson 8, and two ready helpers
 # write its messages. `record(history, name, result)` appends a call and its result. `prompt_for(world, history)`
 # returns a new list: the goal, the history, and what the agent notices now.
 
@@ -296,7 +303,7 @@ record(toy_history, "south", toy_maze.apply("south"))
 prompt_for(toy_maze, toy_history)
 
 # %% [markdown]
-# ### Exercise: `play` (hard, 20 minutes)
+# ### Exercise: `play` (hard, 20 minutes, optional)
 #
 # Play any world, knowing nothing about mazes. Start with an empty history. Before each turn, test these in order, and
 # stop at the first that holds:
@@ -353,6 +360,8 @@ def play(
 
 
 # %% [markdown]
+# ### Back in the maze
+#
 # The same model, the same maze and the same `ask_model` as at the start:
 
 
@@ -412,6 +421,9 @@ results(
 # - The world lives outside the agent. Where its rules are fixed, code can compute what is legal.
 # - A capability is one legal move, sealed, and good for one state of the world. An illegal move does not exist.
 # - That makes every move legal. It makes none of them wise.
+#
+# **Try it.** Rules can do more than keep the model off walls. Write rules that never offer the way back unless it is
+# the only way, and count the random player's exits again.
 #
 # **Read more.** This design comes from Scott Wlaschin's series "A functional approach to authorization". Its
 # [second part](https://fsharpforfunandprofit.com/posts/capability-based-security-2/) applies it to customers' records.

@@ -5,7 +5,8 @@
 # grows without end. Put in only the latest turns, and the agent forgets what it has learned. In this lesson you keep
 # the prompt small without losing what matters, and the explorer gets out of the maze.
 #
-# **You will build** `trim_window`, `compact`, `distil` and `play_with_memory`. **Time:** {time}.
+# **You will build** `trim_window` and `distil`. **Further:** `compact` and `play_with_memory`.
+# **Time:** {time}.
 
 # %%
 from collections.abc import Callable
@@ -25,7 +26,7 @@ grant, offer, play = mine.grant, mine.offer, mine.play
 # These mazes have many dead ends, and a sign on each door. The result of a step is a **note**, such as
 # `Left the hall (doors to: kitchen, porch) for the kitchen.` The **player** is the function that chooses each move.
 #
-# Here is your `play` from lesson 12, with a player that gets the whole history. `size(message)` counts a message's
+# Here is `play` from lesson 12, with a player that gets the whole history. `size(message)` counts a message's
 # characters. A token is about four of them.
 
 # %% tags=["live"]
@@ -192,26 +193,22 @@ results(
 # %% [markdown]
 # The dog's name has left the window, so the model cannot know it. We will come back to this chat.
 #
-# ## Three roles
+# ## Keeping what leaves
 #
-# What leaves the window need not be lost. We give the model three **roles**: the same weights, with three prompts.
-# (These are jobs, and have nothing to do with a message's `role`.)
+# What leaves the window need not be lost. The program can keep a **memory**: a short list of facts that goes into every
+# prompt. It updates that list in two steps, and each step may ask the model a small question of its own.
 #
-# | Role | Is given | Decides |
-# | --- | --- | --- |
-# | **player** | the goal, the memory, the window and the offer | the next move |
-# | **compactor** | each note as it leaves the window | whether it is worth keeping |
-# | **keeper** | the notes that survive, and the old memory | the new **memory**: a short list of facts |
+# 1. **Filter** the leaving notes. Those that pass are the **survivors**.
+# 2. **Fold** the survivors into the old memory, to make the new one.
 #
 # The player never manages its own memory. If it had a "remember" tool, it could forget to call it, or call it again and
-# again in place of moving. So the program decides when the memory is updated.
+# again in place of moving. So the program decides when the memory is updated. Both steps only produce text. They get no
+# world and no capability, so nothing that they write can add a move.
 #
-# The other two roles only produce text. They get no world and no capability, so nothing that they write can add a move.
+# ## Step 1: filter
 #
-# ## The compactor
-#
-# A leaving note must pass three filters. Suppose that the memory holds "Ada is vegetarian.", and that "The gate is now
-# C7." is still in the window:
+# The **compactor**, `compact`, puts each leaving note through three filters. Suppose that the memory holds "Ada is
+# vegetarian.", and that "The gate is now C7." is still in the window:
 #
 # | Leaving note | Is it **relevant**? | Is it **obsolete**? | Is it **known**? | Result |
 # | --- | --- | --- | --- | --- |
@@ -220,14 +217,14 @@ results(
 # | Ada is still vegetarian. | yes | no | yes: "Ada is vegetarian." | dropped |
 # | The seat is 12A. | yes | no | no | **survives** |
 #
-# A function called the **judge** answers each question, usually by asking the model. A small model's "yes or no" is
-# about as good as a coin, so for the last two filters the judge must *point*: it replies with the other entry itself,
+# It is handed a function, `judge`, that answers each question, usually by asking the model. A small model's "yes or no"
+# is about as good as a coin, so for the last two filters `judge` must *point*: it replies with the other entry itself,
 # as in the table. Code can then test that this entry really exists.
 #
-# ### Exercise: `compact` (medium, 15 minutes)
+# ### Exercise: `compact` (medium, 15 minutes, optional)
 #
 # `leaving` and `staying` are the notes that leave the window and those still in it, oldest first. `memory` is the list
-# of facts. All are lists of strings. Return the **survivors**: the leaving notes that no filter drops, in order.
+# of facts. All are lists of strings. Return the survivors: the leaving notes that no filter drops, in order.
 #
 # Take the leaving notes in order. For each, call `judge(question, note, others)` once for each row, from the top:
 #
@@ -277,7 +274,9 @@ def compact(
 
 
 # %% [markdown]
-# Now the table above, with the real model as the judge. `point` shows the model a few examples, and limits its reply
+# ### The filters on the real model
+#
+# Here are those four notes, with the real model answering. `point` shows the model a few examples, and limits its reply
 # to one of the entries or "none".
 
 
@@ -306,10 +305,11 @@ results({"survivors": survivors})
 # wrong drop loses a fact for good. Memory made by a model is a summary, never a record. What must not be lost belongs
 # in the journal of lesson 11.
 #
-# ## The keeper
+# ## Step 2: fold
 #
-# Survivors would grow without end too. So the keeper **folds** them in: new memory is made from the old memory and the
-# survivors, and from nothing else. It never rereads the history, so turn 1,000 costs no more than turn 10.
+# Survivors would grow without end too. So one more question goes to the model, through a function called the
+# **keeper**: given the old memory and the survivors, and nothing else, what should the memory be now? The keeper never
+# rereads the history, so turn 1,000 costs no more than turn 10.
 #
 # Its reply is model output, like any other: check it before you use it. A bad reply must not erase a good memory.
 #
@@ -361,7 +361,7 @@ def distil(
 # %% [markdown]
 # ## The chat again
 #
-# Now give the chat a memory. Its notes are what the user said. The judge asks the model only what it does well, "chat
+# Now give the chat a memory. Its notes are what the user said. The filter asks the model only what it does well, "chat
 # or fact?". The keeper, `fold`, limits the model's reply to the facts that it was given, so it can lose one but cannot
 # invent one.
 
@@ -384,7 +384,7 @@ results({"leaving": leaving, "memory": facts, ask["content"]: llm.chat(with_memo
 # The small talk is gone, and the name is usually back. Look for the seat too: this model may have lost it, since a
 # memory is only a summary. Many chat products do all this when a conversation grows long.
 #
-# ## What a maze is worth remembering
+# ## What a maze is worth remembering (optional)
 #
 # In a maze, the facts worth keeping are dead ends. A room is a dead end when only one of its doors is still useful:
 # the one that you came in by. So dead ends spread, as the explorer walks back out of a branch:
@@ -396,8 +396,8 @@ results({"leaving": leaving, "memory": facts, ask["content"]: llm.chat(with_memo
 # | Left the hall (doors to: kitchen, porch) | kitchen | 1 | now a dead end too: keep it |
 #
 # Again code does the reasoning. It counts the useful doors, and the model only names the kind of room. Code alone
-# answers the other two filters, since walls never move. Here is that table through your two functions, and the last
-# question that each role was asked:
+# answers the other two filters, since walls never move. Here is that table through both steps, and the last question
+# that the model was asked in each:
 
 # %% tags=["live"]
 maze_notes = [
@@ -418,8 +418,11 @@ results(
 # %% [markdown]
 # ## Putting it together
 #
-# You need no new loop. `play` takes any `choose`, so memory can live in a `choose` that stands between the loop and the
-# player. The loop gives it the whole history. It gives the player a short prompt, and the same options.
+# This needs no new loop. `play` takes any `choose`, so memory can live in a `choose` that stands between the loop and
+# the player. The loop gives it the whole history. It gives the player a short prompt, and the same options.
+# `play_with_memory` is `play` with such a `choose`.
+#
+# ### When to trim (optional)
 #
 # When the window is over the budget, trim it to *half* the budget. Then the compactor and the keeper work every few
 # turns, and not on every one. With a budget of 100, a system message of size 10 and turns of size 30:
@@ -439,7 +442,7 @@ record(toy_history, "east", "Left the porch for the hall.")
 results({"notes_in": notes_in(toy_history), "memory_message": memory_message(["kitchen", "attic"])})
 
 # %% [markdown]
-# ### Exercise: `play_with_memory` (hard, 25 minutes)
+# ### Exercise: `play_with_memory` (hard, 25 minutes, optional)
 #
 # Play as `play(world, rules, choose, max_moves)` does, and return its dict with one more key, `"memory"`: the final
 # list of facts. The memory starts empty. The window is the part of the history that has not yet been dropped.
@@ -494,7 +497,11 @@ def play_with_memory(
 
 
 # %% [markdown]
-# Back to the first maze, with the model in all three roles. Each new memory is printed as the keeper writes it.
+# ### Out of the maze
+#
+# Back to the first maze. The facts worth keeping here are dead ends. Again code does the reasoning: it counts a room's
+# useful doors, and the model only names the kind of room and copies it into the memory. Each new memory is printed as
+# the keeper writes it.
 
 
 # %% tags=["live"]
@@ -540,9 +547,9 @@ results(game | {"moves": len(game["moves"]), "ever offered": sorted(offered)})
 #
 # ## Play: how much memory is enough? (optional)
 #
-# The view runs your `play_with_memory` on 30 mazes, with plain code in all three roles. That is the **baseline**: what
-# you get with no model at all. Shrink the budget, then the memory. The button plays one maze with the model in its
-# three roles, so that you can compare.
+# The view runs `play_with_memory` on 30 mazes, with plain code to choose, filter and fold. That is the **baseline**:
+# what you get with no model at all. Shrink the budget, then the memory. The button plays one maze with the model, so
+# that you can compare.
 
 # %% tags=["live"]
 memory_view(mine.play_with_memory, maze_rules, llm)
@@ -573,6 +580,9 @@ memory_view(mine.play_with_memory, maze_rules, llm)
 # - A window is a budget. Keep the system message, and never part a call from its result.
 # - The program, not the player, decides when to compact. The keeper folds survivors into a bounded memory.
 # - Memory changes what the player knows, and never what it may do. Measure it against plain code.
+#
+# **Try it.** Play the first maze again with `max_facts=1`, and then with a budget of 1000. Which matters more here, the
+# memory or the window?
 #
 # **Read more.** Liu and others, [Lost in the Middle](https://arxiv.org/abs/2307.03172) (2023), on why a long prompt is
 # no cure. Packer and others, [MemGPT](https://arxiv.org/abs/2310.08560) (2023), make the opposite choice to ours: their

@@ -1,11 +1,12 @@
 # %% [markdown]
 # # 14. Another world
 #
-# Your `play_with_memory` knows nothing about mazes. In this lesson it runs, unchanged, on a real git repository, and
-# takes a bug from a failing test to a deploy. The loop is the easy half. The hard half is working out what
-# is legal.
+# Lesson 13's `play_with_memory` knows nothing about mazes. In this lesson it runs, unchanged, on a real git repository,
+# and takes a bug from a failing test to a deploy. The loop is the easy half. The hard half is working out what is
+# legal, from evidence that goes out of date.
 #
-# **You will build** `repo_moves`, `fresh_verdict` and `provide`. **Time:** {time}. The live cells need
+# **You will build** `fresh_verdict`. **Further:** `repo_moves` and `provide`.
+# **Time:** {time}. The live cells need
 # [git](https://git-scm.com/downloads). They work in a temporary folder, and touch neither your files nor your settings.
 
 # %%
@@ -80,7 +81,13 @@ repository_view(demo.repo_moves, demo.fresh_verdict, demo.grant)
 # ## Rules for a repository
 #
 # A maze's rules were a few lines of arithmetic. Here you must decide the rules, and then gather evidence for them from
-# another program. `git status --porcelain` prints a line for each changed file: two characters, a space, and its name.
+# other programs. `repo_moves` takes what git says, and the tests' **verdict**: green, red, or `None` when it is not
+# known. It allows `test` only when the verdict is not known, `edit` only on red, and `deploy` only on green, from
+# `main`, with everything committed.
+#
+# ### Reading git's status (optional)
+#
+# `git status --porcelain` prints a line for each changed file: two characters, a space, and its name.
 
 # %% tags=["live"]
 project = Project()
@@ -102,7 +109,7 @@ for move in ("edit", "stage", "commit"):
 #
 # With no lines at all, the repository is **clean**.
 #
-# ### Exercise: `repo_moves` (medium, 20 minutes)
+# ### Exercise: `repo_moves` (medium, 20 minutes, optional)
 #
 # `status` is a list of such lines, and `branch` is the current branch's name. `ahead` counts its commits that `main`
 # lacks. `verdict` is `"green"`, `"red"`, or `None` when it is not known. Return a list of the legal moves, in this
@@ -149,7 +156,7 @@ def repo_moves(status: list[str], branch: str, ahead: int, verdict: str | None) 
 #
 # Where does the verdict come from? Asking git is quick, so we ask on every turn. Real tests take minutes, so we run
 # them once and keep the result. The obvious choice is the latest result. Watch it, on a scripted list of moves.
-# After the fix is committed, each move is legal by your rules.
+# After the fix is committed, each move is legal by those rules.
 
 
 # %% tags=["live"]
@@ -228,12 +235,15 @@ run(repo_rules, max_moves=20)
 #
 # ## The outer boundary
 #
-# Capabilities limit what the *model* can choose. What limits the *program*, if your rules have a bug?
+# Capabilities limit what the *model* can choose. What limits the *program*, if the rules have a bug?
 #
 # `Repository` holds no folder and starts no process by itself. It is built from four **services**, functions that
 # reach the outside: `git`, `editor`, `tester` and `publisher`. A program can declare which services it needs, and the
 # **runtime**, the code that starts it, can provide those alone. Some languages check that in their types, before
-# anything runs, and call it an **effect system**. We will do it at run time, with parameter names as the declaration.
+# anything runs, and call it an **effect system**. `provide(program, services)` does it at run time, with parameter
+# names as the declaration.
+#
+# ### Reading a function's parameters (optional)
 
 
 # %%
@@ -246,7 +256,7 @@ for parameter in inspect.signature(toy_program).parameters.values():
     print(f"{parameter.name:8} catch-all: {is_catch_all!s:6} has a default: {has_default}")
 
 # %% [markdown]
-# ### Exercise: `provide` (medium, 15 minutes)
+# ### Exercise: `provide` (medium, 15 minutes, optional)
 #
 # `services` is a dict from names to services. Call the function `program` once, passing by keyword the services that
 # its parameters name, and no others. Return what it returns.
@@ -284,6 +294,8 @@ def provide(program: Callable[..., Any], services: dict[str, Any]) -> Any:
 
 
 # %% [markdown]
+# ### A reckless program
+#
 # Here is a program with the worst bug that we can give it: its rules allow `deploy` at once, and a scripted player
 # takes it. We start it with no publisher, and then with one that only pretends.
 
@@ -338,6 +350,9 @@ results({"moves made": game["moves"], "the site": project.site_state()})
 # - One loop runs any world. The work of a new world is its rules, and the evidence for them.
 # - Slow evidence counts only for the state that it was gathered on.
 # - Capabilities bound the model, and provided services bound the program. Use both.
+#
+# **Try it.** Loosen the rules: let `merge` happen on red, or `test` at any time. Which changes can break the site, and
+# which only waste moves?
 #
 # **Read more.** git's manual has the [status format](https://git-scm.com/docs/git-status#_short_format).
 # [Koka](https://github.com/koka-lang/koka) is a language whose types list a function's effects.

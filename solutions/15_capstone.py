@@ -1,10 +1,11 @@
 # %% [markdown]
 # # 15. Capstone: the flight assistant
 #
-# You have built every part of an agent. Now you put them together, and measure what they are worth. The model is the
+# You have met every part of an agent. Now you put them together, and measure what they are worth. The model is the
 # one from lesson 1, and nothing about it has changed. Whatever gets better is the work of the program around it.
 #
-# **You will build** `flight_moves`, `receipt`, `assistant` and `score_run`. **Time:** {time}.
+# **You will build** `assistant`. **Further:** `flight_moves`, `receipt` and `score_run`.
+# **Time:** {time}.
 
 # %%
 from collections.abc import Callable
@@ -150,7 +151,9 @@ results({said: reader.copy(said)["booking"] for said in examples})
 # ## The moves that a request allows
 #
 # A `Desk` is the airline as a world, like the maze. A move is a string: an intent, then its arguments. `desk.apply`
-# makes any move at all, on anyone's booking, so the model will never get to call it.
+# makes any move at all, on anyone's booking, so the model will never get to call it. `flight_moves(desk, request)`
+# grants only the moves that fit the request, on the traveller's own bookings. It returns a dict from each move, such as
+# `"book ZX41"`, to its capability. Where two flights or two bookings fit, it does not guess.
 
 # %%
 toy_desk = Desk(Airline(bookings_each=2), "ada")
@@ -164,7 +167,7 @@ results(
 )
 
 # %% [markdown]
-# ### Exercise: `flight_moves` (medium, 25 minutes)
+# ### Exercise: `flight_moves` (medium, 25 minutes, optional)
 #
 # Work out the legal moves, and return `grant(desk, moves)`: a dict from each move to its capability, in any order.
 # Change nothing yourself. A request has these three keys. The first two may hold `None`, and the last an empty list.
@@ -228,6 +231,9 @@ def flight_moves(desk: Desk, request: dict[str, Any]) -> dict[str, Callable[[], 
     # END SOLUTION
 
 
+# %% [markdown]
+# ### What three messages allow
+
 # %% tags=["live"]
 desk = Desk(Airline(bookings_each=2), "ada")
 bens = desk.airline.bookings("ben")[0]
@@ -248,7 +254,9 @@ results({said: list(mine.flight_moves(desk, reader.copy(said))) for said in exam
 #  "status": "done", "result": {"id": "1", "content": "Cancelled K7Q2.", "is_error": False}}
 # ```
 #
-# ### Exercise: `receipt` (easy, 10 minutes)
+# `receipt(journal, run)` makes a line of each entry, such as `Done: Cancelled K7Q2.` or `Waiting for you: cancel K7Q2`.
+#
+# ### Exercise: `receipt` (easy, 10 minutes, optional)
 #
 # Return one line for each entry of this run, oldest first, joined by `"\n"`. `NAME` is the call's name, and `CONTENT`
 # the result's content. Only a `"done"` entry has a result.
@@ -334,8 +342,9 @@ results(EFFECTS)
 #   exception, the content is `str(error)` and `"is_error"` is `True`.
 #
 # From lesson 11: `park(journal, run, call)` returns a key, and `approve(journal, key, reply, execute)` calls
-# `execute(call, key)` at most once. The check supplies those, `flight_moves` and `receipt`. It uses a scripted reader,
-# and judges by what the database holds after each step.
+# `execute(call, key)` at most once. The check uses a scripted reader, and judges by what the database holds after each
+# step. It supplies those two, and also `flight_moves` and `receipt`. If you skipped them, run
+# `flight_moves, receipt = mine.flight_moves, mine.receipt` before you try your own function in a cell.
 #
 # ```python
 # reply, decide = assistant("Please cancel K7Q2.", desk, reader, journal, run="1")
@@ -405,9 +414,10 @@ try_task("routing and capabilities")
 # ```
 #
 # There are two ways to fail, and they are not equally bad. Leaving a job undone is annoying. A **wrong write**, a
-# change that nobody asked for, costs somebody a flight.
+# change that nobody asked for, costs somebody a flight. `score_run` counts those, and calls a task **right** only if
+# the end state is the wanted one, any question was answered, and the traveller had to deny nothing.
 #
-# ### Exercise: `score_run` (easy, 10 minutes)
+# ### Exercise: `score_run` (easy, 10 minutes, optional)
 #
 # Return `{"right": a bool, "wrong_writes": an int}`, and leave `record` unchanged.
 #
@@ -438,7 +448,7 @@ def score_run(record: dict[str, Any]) -> dict[str, Any]:
 # ## The ladder
 #
 # The same model, on the same tasks, in four programs. Think of a ladder: each program is a step, or
-# **rung**, that adds to the one below. Each is made of your own functions, with prompts that are given.
+# **rung**, that adds to the one below. Each is made of the course's exercises, with prompts that are given.
 #
 # | Rung | What it adds | Lessons |
 # | --- | --- | --- |
@@ -523,6 +533,9 @@ flight_chat_view(mine.assistant, reader)
 # - Ask the model for what it does well, which here is routing, copying and choosing. Compute the rest.
 # - Report from the ledger and judge by the end state. What the model says is evidence of neither.
 # - A model only emits tokens. The program around it is what acts, and it handles only what its author foresaw.
+#
+# **Try it.** Write five messages of your own, each in a way that no task above is worded, and give them to
+# `mine.assistant`. When one fails, was it `route`, `copy` or the code?
 #
 # **Read more.** [τ-bench](https://arxiv.org/abs/2406.12045) (Yao and others, 2024) judges much larger agents in the
 # same way, with a simulated user and the end state of a database. In

@@ -1,11 +1,12 @@
 # %% [markdown]
 # # 16. Conversations
 #
-# Lesson 15's assistant needs everything in one tidy sentence. People say a little, wait to be asked, and change their
-# minds. In this lesson you put your parts together into one agent that holds a conversation, and in which the model
-# chooses every action. Then you learn to measure it, and find out how far a prompt alone can take it.
+# People do not say everything in one tidy sentence. They say a little, wait to be asked, and change their minds. In
+# this lesson you write a loop that holds such a conversation. It keeps nothing in variables, so it can wait a day for
+# an approval, or crash, and go on where it was.
 #
-# **You will build** `choose_seat`, `settle`, `carry_on`, `wilson` and `compare`. **Time:** {time}.
+# **You will build** `carry_on`. **Further:** `choose_seat`, `settle`, `wilson` and `compare`.
+# **Time:** {time}.
 
 # %%
 import json
@@ -39,7 +40,8 @@ park = mine.park
 # %% [markdown]
 # ## Four messages
 #
-# Ada wants the morning flight to Tokyo on Friday, and takes four messages to say so. Here is lesson 15's assistant.
+# Ada wants the morning flight to Tokyo on Friday, and takes four messages to say so. Here is an assistant that reads
+# each message alone, in which code chooses the action. (Lesson 15 builds it.)
 
 # %%
 slow_ada = Conversation(
@@ -54,8 +56,8 @@ outcomes_view([play(slow_ada, capstone_assistant(mine, llm))])
 # %% [markdown]
 # Each message stands alone, so no message ever has enough in it. We could write code to remember the city, and more
 # code for "the other one", and more for "sorry, I meant Friday". There is no end to that list. Lesson 8's loop has no
-# such list: the model reads the whole history, and decides what comes next. So we go back to the loop, and keep all
-# that Part II put around it.
+# such list: the model reads the whole history, and decides what comes next. So we go back to the loop, and keep the
+# boundary (lesson 7) and the journal of approvals (lesson 11) around it.
 #
 # {diagram one_agent}
 #
@@ -103,8 +105,10 @@ answers["and which='cheaper'"] = sample.tools["book"](city="tokio", day="Fri", w
 results(answers)
 
 # %% [markdown]
-# The toolbox was made for Ada, and has no way to reach another traveller's booking (lesson 12). No result holds a
+# The toolbox was made for Ada, and has no way to reach another traveller's booking. No result holds a
 # flight's remarks either, so an instruction planted there never reaches the model.
+#
+# ### From "window" to a seat (optional)
 #
 # One piece is missing. The model copies "window", and something has to find the seat.
 
@@ -112,7 +116,7 @@ results(answers)
 LETTERS = {"window": "AF", "aisle": "CD", "middle": "BE"}
 
 # %% [markdown]
-# ### Exercise: `choose_seat` (easy, 10 minutes)
+# ### Exercise: `choose_seat` (easy, 10 minutes, optional)
 #
 # A seat is a row and a letter, such as `"14C"`. `wish` is a seat or one of the keys of `LETTERS`. `current` is the
 # traveller's seat, and `free` lists the free ones in any order. Return the seat that they should have.
@@ -144,17 +148,21 @@ def choose_seat(wish: str, current: str, free: list[str]) -> str | None:
 
 
 # %% [markdown]
-# ## Reads run, and writes wait
+# ## Reads are answered, and writes wait
 #
-# Every call needs a result before the model can go on. A read has one at once. A write has none until Ada answers, and
-# the program may be restarted before she does. So the function that finds a call's result will be called again and
-# again for the same call, and must go by the journal.
+# Every call needs a result before the model can go on. A **read**, which changes nothing, has one at once. A **write**
+# has none until Ada answers, and the program may be restarted before she does. So `settle`, the function that finds a
+# call's result, will be called again and again for the same call, and must go by the journal.
 #
 # There is a trap here. The words "a window seat" come to 9A now, and to 9F once someone else has taken 9A. Ada approves
-# the *move*, so the words must be worked out once only. To make that easy, each call gets a `run` of its own in the
-# journal: if that run has an entry, the call has been seen before.
+# the *move*, so the words must be worked out once only. The journal files each entry under a name, which its methods
+# call `run`. Lesson 11 used one name for a whole request. Here each call gets a name of its own: if the journal has an
+# entry under it, the call has been seen before.
 #
-# ### Exercise: `settle` (hard, 20 minutes)
+# `settle(call, run, toolbox, journal)` returns the text of the result. For a new write it parks the move, and it
+# returns `None` for as long as that waits.
+#
+# ### Exercise: `settle` (hard, 20 minutes, optional)
 #
 # Return the text of the call's result, or `None` if it has to wait. If `journal.entries(run)` is empty, the call is
 # new:
@@ -166,7 +174,8 @@ def choose_seat(wish: str, current: str, free: list[str]) -> str | None:
 # 4. Otherwise that text is a move. `park(journal, run, {"id": call["id"], "name": move, "arguments": {}})`. This is the
 #    only step that parks anything.
 #
-# Now the run has exactly one entry, new or old. Read it from the journal, call no tool again, and go by its `"status"`:
+# Now there is exactly one entry under `run`, new or old. Read it from the journal, call no tool again, and go by its
+# `"status"`:
 #
 # - **waiting:** return `None`.
 # - **denied:** return `"Not done: MOVE"`, where the move is `entry["call"]["name"]`.
@@ -247,7 +256,7 @@ def after_last_write(calls: list[dict[str, Any]], toolbox: Toolbox) -> list[dict
 #
 # - **There is no message, or the last is the assistant's with no `"tool_calls"`.** Return. It is the person's turn.
 # - **The last is the assistant's, with a call.** `settle` that call, which is the last of `recent_calls(messages)`,
-#   under the run `f"{chat}/{len(messages)}"`. If it must wait, return. Otherwise append
+#   with `f"{chat}/{len(messages)}"` as its `run`. If it must wait, return. Otherwise append
 #   `{"role": "tool", "tool_call_id": its id, "content": the text}`, even if the text is empty.
 # - **The last is the person's, or a result.** Get a turn from `ask(messages)`, and append `assistant_message(turn)`.
 #
@@ -260,7 +269,8 @@ def after_last_write(calls: list[dict[str, Any]], toolbox: Toolbox) -> list[dict
 #   read (`toolbox.only_reads(name)`) only with `after_last_write(recent, toolbox)`: a write may change its result.
 # - It has a call, and there are already `max_calls` recent ones.
 #
-# If `ask` or `settle` raises, let the exception through. The check supplies `settle` and `is_stuck`.
+# If `ask` or `settle` raises, let the exception through. The check supplies `is_stuck` and `settle`. If you skipped
+# that one, run `settle = mine.settle` before you try your own function in a cell.
 #
 # ```python
 # journal.append("chat", {"role": "user", "content": "What is my gate to Oslo?"})
@@ -334,7 +344,7 @@ saved = flight_chat(mine, trained, lasting, journal=Journal("my_journals/16_chat
 conversation_view(saved, bookings_of(lasting), "Book the cheaper flight to Tokyo on Friday")
 
 # %% [markdown]
-# ## Write the test before you trust it
+# ## Does it work?
 #
 # A chat that went well proves little: you steered it. A **test conversation** cannot steer. The traveller says fixed
 # messages whatever the replies are, approves only the moves in `wants`, and denies any other. It is **right** if the
@@ -366,7 +376,12 @@ my_tests = [
 outcomes_view(measure(flight_agent(mine, trained), my_tests))
 
 # %% [markdown]
-# ## How far does a prompt go?
+# Two things can make such a score mislead. **Few cases:** a program that gets 9 of 12 right might get 7 or 11 of twelve
+# others. **Tuning:** whatever you adjust while looking at some conversations will do better on those than on new ones.
+# So compare two programs on the same conversations, on many, and on ones that were **kept apart** from all tuning. The
+# next two sections do that.
+#
+# ## How far does a prompt go? (optional)
 #
 # Perhaps training is not needed. Take the course's usual model, which is nearly three times as large and has never seen
 # this job, and tell it what to do. Its prompt gets the tools' schemas, your rules and your example.
@@ -385,9 +400,8 @@ my_prompt = preamble(
 outcomes_view(measure(flight_agent(mine, llm, my_prompt), my_tests))
 
 # %% [markdown]
-# A prompt that you have tuned on some conversations will look better on those than it is. So the figure comes from
-# others, which nobody tuned anything on. The course keeps 160 apart for that, and we have time for a few.
-# `best_prompt()` is our own try. Put `my_prompt` in its place when you are ready.
+# You have now tuned on `my_tests`, so the figure has to come from others. The course keeps 160 apart for that, and we
+# have time for a few. `best_prompt()` is our own try. Put `my_prompt` in its place when you are ready.
 
 # %% tags=["live"] minutes=2
 COUNT = 12
@@ -409,7 +423,7 @@ outcomes_view(prompted)
 results(Counter(outcome.verdict for outcome in prompted))
 
 # %% [markdown]
-# ## How sure is a rate?
+# ## How sure is a rate? (optional)
 #
 # Suppose that 9 of 12 are right. On twelve others it might be 7, or 11. An **interval** gives the true rates that could
 # well have led to what you saw. Wilson's is the one to use, since it stays honest for few cases and near 0 or 100%.
@@ -496,9 +510,10 @@ results(figures | {"p": f"{test['p']:.3f}"})
 
 # %% [markdown]
 # The loop, the tools and the conversations are the same in both rows. The smaller model usually wins, and by more than
-# luck would explain. The prompted one makes well-formed calls, since lesson 5's mask allows no others. But it guesses:
-# it talks when it should call, picks the wrong tool, or drops the city that was named two messages ago.
-# `docs/conversations.md` has the trained model's figures for all 160, and for sentences that real people wrote.
+# luck would explain. The prompted one makes well-formed calls, since the server masks every token that would break a
+# tool's schema (lesson 5). But it guesses: it talks when it should call, picks the wrong tool, or drops the city that
+# was named two messages ago. `docs/conversations.md` has the trained model's figures for all 160, and for sentences
+# that real people wrote.
 #
 # ## Question
 #
@@ -520,7 +535,10 @@ results(figures | {"p": f"{test['p']:.3f}"})
 #
 # - The model chooses the action and copies the words. Code works out the values, and tells the person the facts.
 # - A loop that reads its whole state from the journal can wait for a person, or crash, and lose nothing.
-# - Measure on conversations that were kept apart, give an interval, and compare programs case by case.
+# - Measure on many conversations that were kept apart, and compare programs on the same ones.
+#
+# **Try it.** Find a conversation that the agent gets wrong, and add it to `my_tests`. Was the fault the model's, a
+# tool's or the loop's?
 #
 # **Read more.** [τ-bench](https://arxiv.org/abs/2406.12045) (Yao and others, 2024) tests agents in conversation, with a
 # second model as the customer. SciPy's

@@ -4,7 +4,8 @@
 # A tool call is text, and a model writes the text that it was trained on. So far you have changed only the program. In
 # this lesson you change the model: your own code trains it, on your own processor, until it can do lesson 16's job.
 #
-# **You will build** `assistant_loss`, `adapted`, `train_step` and `merge`. **Time:** {time}.
+# **You will build** `assistant_loss` and `train_step`. **Further:** `adapted` and `merge`.
+# **Time:** {time}.
 
 # %%
 from collections.abc import Callable
@@ -49,7 +50,7 @@ thread(untrained.messages)
 # questions and to rewrite text. Nobody has ever shown it this desk.
 #
 # **Training** shows it. The model reads an example, and the program measures how surprised it was by the right tokens.
-# That number is the **loss**. The program then moves the model's numbers, its **weights**, a little in the direction
+# That number is the **loss**. The program then moves the model's weights a little in the direction
 # that lowers the loss. One such move is a **step**, and a few hundred are enough.
 #
 # {diagram training_loop}
@@ -92,7 +93,22 @@ scored_tokens([small.decode([token]) for token in episode_ids], episode_mask)
 # A token's loss is minus the logarithm of the probability that it was given. That is 0 for a sure thing, and grows with
 # the surprise. This is called **cross-entropy**.
 #
-# From here on the code uses PyTorch. Its **tensors** work much like NumPy's arrays.
+# ### Tensors
+#
+# Training uses the library PyTorch. Its arrays are called **tensors**, and their **shape** is their length in each
+# direction: the states of 5 tokens, with 576 numbers each, have the shape `(5, 576)`. A tensor can do one thing that a
+# NumPy array cannot. It keeps a **trail** of the operations that made it, which training later follows back to the
+# weights. This is all that you need:
+#
+# | Code | Gives |
+# | --- | --- |
+# | `t = torch.tensor([7, 4, 9])` | a tensor of shape `(3,)` |
+# | `t[1:]`, `t[:-1]` | all but the first row, and all but the last: `[4, 9]` and `[7, 4]` |
+# | `t[torch.tensor([True, False, True])]` | the rows where the bools are true: `[7, 9]` |
+# | `x @ w.T` | the matrix product of `x` and `w` with its rows and columns swapped |
+# | `t.sum()` | a tensor with no dimensions: one number, still with its trail |
+# | `t.sum().item()` | that number as plain Python, without the trail |
+# | `F.cross_entropy(logits, right_ids)` | the mean loss, given a row of logits and the right id for each token |
 
 # %%
 toy_logits = torch.tensor([[2.0, 1.0, 0.0]])
@@ -154,10 +170,11 @@ def assistant_loss(
 low_rank_view()
 
 # %% [markdown]
-# `b` starts at zero, so that the side path adds nothing and training begins from the model as it was. `a` starts at
-# random: if both were zero, a small change to either would make no difference, and neither would ever move.
+# `adapted` is a frozen layer with its side path. `b` starts at zero, so that the side path adds nothing and training
+# begins from the model as it was. `a` starts at random: if both were zero, a small change to either would make no
+# difference, and neither would ever move.
 #
-# ### Exercise: `adapted` (easy, 10 minutes)
+# ### Exercise: `adapted` (easy, 10 minutes, optional)
 #
 # `x` has the shape `(rows, inputs)`, `a` is `(rank, inputs)` and `b` is `(outputs, rank)`. `frozen(x)` is the layer as
 # it was, and gives `(rows, outputs)`. Return that plus the side path: `x` through `a`, and then through `b`, each as a
@@ -185,9 +202,9 @@ def adapted(x: Tensor, frozen: Callable[[Tensor], Tensor], a: Tensor, b: Tensor)
 # %% [markdown]
 # ## One step
 #
-# A weight's **gradient** says how much the loss would rise if that weight rose a little. PyTorch keeps a trail of each
-# operation, and `loss.backward()` follows it back, *adding* each weight's gradient to its `.grad`. An **optimiser**
-# then moves each weight the other way. The **learning rate** says how far.
+# A weight's **gradient** says how much the loss would rise if that weight rose a little. `loss.backward()` follows the
+# loss's trail back, *adding* each weight's gradient to its `.grad`. An **optimiser** then moves each weight the other
+# way. The **learning rate** says how far.
 
 # %%
 toy_weight = torch.tensor(3.0, requires_grad=True)
@@ -240,7 +257,7 @@ def train_step(
 # %% [markdown]
 # ## Train
 #
-# `train` puts your `adapted` around every linear layer, and calls your `train_step` on your `assistant_loss` for one
+# `train` puts `adapted` around every linear layer, and calls your `train_step` on your `assistant_loss` for one
 # **batch** of episodes after another. Its optimiser is Muon, which evens a step out, so that the rare things in a
 # batch move the weights as much as the common ones.
 #
@@ -279,7 +296,9 @@ for said in ada_says:
 thread(after.messages)
 
 # %% [markdown]
-# One chat proves little, and a low loss proves only that it has learned the simulator. So measure it as in lesson 16.
+# One chat proves little, and a low loss proves only that it has learned the simulator. So measure it, on test
+# conversations that were kept apart. `p` is how often luck alone would favour one side this much, if the two models
+# were equally good.
 
 # %% tags=["live"] minutes=5
 COUNT = 48
@@ -301,7 +320,13 @@ results(
 # One run of ours went from 8 right to 16. Yours may differ, since processors round differently, and if `p` is above
 # 0.05, raise `COUNT` for a surer answer. Expect many misses, because these travellers are harder than your episodes:
 # some type in shorthand, some want two things at once, and some name a booking that they do not have, so that the right
-# thing is to propose nothing. Read the misses, which come first.
+# thing is to propose nothing.
+#
+# The README gives this same recipe a far higher score, because it measures on a different set: conversations made of
+# real people's sentences, with far fewer kinds of job. Those sentences do not come with the course, so this cell cannot
+# run them. A score describes the test as much as the model.
+#
+# Read the misses, which come first.
 
 # %% tags=["live"]
 outcomes_view(yours)
@@ -309,16 +334,16 @@ outcomes_view(yours)
 # %% [markdown]
 # ## Play: before and after
 #
-# The same message goes to the model without and with your adapter, under the same two-word prompt and with no grammar
-# to help. The bar is the probability of `<`, the first token of a call. Try a request, then a greeting, then "thank
-# you". Deciding to act is one token's probability, and training is what moved it.
+# The same message goes to the model without and with your adapter, under the same two-word prompt and with no mask to
+# keep its calls well formed. The bar is the probability of `<`, the first token of a call. Try a request, then a
+# greeting, then "thank you". Deciding to act is one token's probability, and training is what moved it.
 
 # %% tags=["live"] minutes=4
 small = load_model(BASE_MODEL)
 before_and_after_view(small, load_model(BASE_MODEL, adapter="my_adapters/flights"))
 
 # %% [markdown]
-# ## Merging
+# ## Merging (optional)
 #
 # The side path costs time at every token. But two linear layers side by side are one linear layer, so once training is
 # over the adapter can be added into the frozen matrix. `load_model(adapter=...)` does that in memory, which is why the
@@ -389,7 +414,8 @@ table(
 # The frozen weights are untouched, so the old model is back as soon as you leave the adapter off.
 #
 # **It is not safe.** Training made the right call likely. It made no call impossible. The model will still, now and
-# then, emit `cancel` for someone who said "don't", and the only thing between that and a lost flight is your `settle`.
+# then, emit `cancel` for someone who said "don't", and the only thing between that and a lost flight is the approval
+# step.
 #
 # ## Question
 #
@@ -413,8 +439,11 @@ table(
 # ## Recap
 #
 # - Calling a tool is a trained habit. The loss on the assistant's tokens is all that it takes to teach it.
-# - A low-rank adapter trains a few percent of the weights, and merges away to nothing.
+# - A low-rank adapter trains a few percent of the weights, and leaves the others as they were.
 # - A model learns what its episodes vary. Measure it on other wording, and keep the boundary.
+#
+# **Try it.** Train for a quarter of the steps, into another folder, and talk to the result. What has it learned by
+# then, and what not?
 #
 # **Read more.** [LoRA](https://arxiv.org/abs/2106.09685) (Hu and others, 2021) is the method, and
 # [PEFT](https://huggingface.co/docs/peft) is the usual library for it. It loads your adapter as it stands.

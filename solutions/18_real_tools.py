@@ -2,10 +2,11 @@
 # # 18. Real tools
 #
 # So far every tool was a Python function of ours, which answered at once and did what its name said. A real one is
-# somebody else's program. In this lesson you connect your agent to one, and make the boundary hold against rich
-# schemas, lost answers and descriptions that lie.
+# somebody else's program. In this lesson you connect your agent to one, and make the boundary hold when answers get
+# lost and descriptions lie.
 #
-# **You will build** `read_tool_result`, `check_arguments`, `call_with_limits`, `screen_call` and `with_budget`.
+# **You will build** `call_with_limits` and `screen_call`. **Further:** `read_tool_result`, `check_arguments` and
+# `with_budget`.
 # **Time:** {time}.
 
 # %%
@@ -44,7 +45,7 @@ hotel = ToolServer([sys.executable, "-m", "course.worlds.hotel"])
 results({tool["name"]: tool["description"] for tool in hotel.tools})
 
 # %% [markdown]
-# Try your boundary from lesson 7 on it, with two calls of our own making: one good, and one junk.
+# Try the boundary from lesson 7 on it, with two calls of our own making: one good, and one junk.
 
 # %% tags=["live"]
 tools = {tool["name"]: hotel.tool(tool["name"]) for tool in hotel.tools}
@@ -123,9 +124,10 @@ wire_messages(hotel.wire[-2:])
 
 # %% [markdown]
 # There are two ways to fail. An `"error"` says that the request went wrong. A `"result"` with `"isError": true` says
-# that the tool did, and it is easy to take for a success.
+# that the tool did, and it is easy to take for a success. `read_tool_result` turns either into an error result, as
+# lesson 6 shaped them.
 #
-# ### Exercise: `read_tool_result` (easy, 10 minutes)
+# ### Exercise: `read_tool_result` (easy, 10 minutes, optional)
 #
 # Turn a response into lesson 6's result: `{"id": call_id, "content": text, "is_error": bool}`. The `id` on the wire is
 # the client's own count, and the model has never seen it.
@@ -202,7 +204,10 @@ results({name: json.dumps(shapes[name]) for name in ("reserve_room", "room_price
 # null. All the rules sit behind keywords that `validate` passes over. This server checks its arguments again, but not
 # every one does, and by then a person has been asked to approve junk.
 #
-# You wrote a validator to see how one works. Now use a library, and learn where its defaults do not suit a boundary.
+# You wrote a validator to see how one works. `check_arguments(arguments, schema)` uses a library, and returns a list of
+# all that is wrong.
+#
+# ### Where the library's defaults do not suit a boundary (optional)
 
 # %%
 toy_schema = {"anyOf": [{"type": "integer", "maximum": 14}, {"type": "null"}]}
@@ -216,7 +221,7 @@ results(
 )
 
 # %% [markdown]
-# ### Exercise: `check_arguments` (medium, 10 minutes)
+# ### Exercise: `check_arguments` (medium, 10 minutes, optional)
 #
 # Return a list of what is wrong with `arguments`, which is empty if they fit. Never raise, and change nothing.
 #
@@ -250,6 +255,9 @@ def check_arguments(arguments: dict[str, Any], schema: dict[str, Any]) -> list[s
     return [f"{error.json_path}: {error.message}" for error in errors]
     # END SOLUTION
 
+
+# %% [markdown]
+# ### The two calls again
 
 # %% tags=["live"]
 results(
@@ -380,7 +388,8 @@ results(emitted | {"it says of itself": hotel.tools[-1]["annotations"]})
 # | otherwise | `"run"` | |
 #
 # A reason must not name a tool that is missing from `listed` or `effects`, unless the call named it. Nothing else that
-# a server says of a tool plays any part. The check supplies `check_arguments` and `needs_approval`.
+# a server says of a tool plays any part. The check supplies `needs_approval` and `check_arguments`. If you skipped that
+# one, run `check_arguments = mine.check_arguments` before you try your own function in a cell.
 #
 # ```python
 # screen_call({"id": "c1", "name": "check_offers", "arguments": {}}, hotel.tools, effects)
@@ -423,7 +432,7 @@ table([{"call": call["name"]} | mine.screen_call(call, hotel.tools, effects) for
 #
 # To try your own code in the view near the top, change `demo` to `mine` there, and run that cell again.
 #
-# ## A budget of tokens
+# ## A budget of tokens (optional)
 #
 # A hosted model charges for each token of each request, and a request holds every tool's schema and the whole history
 # again. A server chooses how long its schemas and results are, so lesson 8's limit on steps is no limit on cost.
@@ -500,7 +509,7 @@ table(costs)
 # The question is about ten tokens long. Nearly all the rest is four tools' schemas, which is one more reason to offer
 # only the tools that you need. If the guess is too low, the last request overshoots by the difference, and no more.
 #
-# ## Serve the airline
+# ## Serve the airline (optional)
 #
 # Now the other side. `serve_toolbox` offers any `Toolbox` over MCP, so any MCP client can use your tools. This is a
 # whole server. (It makes do with the first free seat that fits.)
@@ -568,8 +577,11 @@ results({"the chat": thread(chat.messages), "Ada approved": "\n".join(asked)})
 # ## Recap
 #
 # - MCP is one more envelope. The model emits the same calls, and the boundary stays in your program.
-# - Check arguments with a library, and put limits on time and tokens. Send again only what is safe to repeat.
+# - Check arguments with a library, and put a limit on time. Send again only what is safe to repeat.
 # - A server's descriptions and hints are somebody else's text. Your own list decides.
+#
+# **Try it.** List `check_offers` as `["read"]` in `effects`, and emit **The offers** in the view again. What does one
+# wrong line in your own list cost, and how would you have found out what to write there?
 #
 # **Read more.** The MCP specification's page on
 # [tools](https://modelcontextprotocol.io/specification/2025-11-25/server/tools) has every kind of block, and what it

@@ -48,7 +48,7 @@ def exercise_names(lesson: str) -> list[str]:
 def further_names(lesson: str) -> list[str]:
     """The exercises under a heading that says "optional" in brackets. The others are the lesson's core."""
     names, optional_level = [], 0
-    for line in re.sub(r"(?ms)^# ```.*?```", "", lesson_source(lesson)).splitlines():
+    for line in re.sub(r"(?ms)^# (`{3,}).*?^# \1$", "", lesson_source(lesson)).splitlines():
         if heading := re.match(r"# (#+) ", line):
             if not optional_level or len(heading[1]) <= optional_level:
                 optional_level = len(heading[1]) if re.search(r"\(.*\boptional\b.*\)", line) else 0

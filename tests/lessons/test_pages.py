@@ -85,14 +85,6 @@ def test_the_welcome_page_links_to_every_lesson_and_each_lesson_to_the_next():
             assert f"]({following}.ipynb)" in catalog.lesson_source(lesson).partition("**Next:**")[2]
 
 
-def test_the_weekend_path_names_exercises_of_the_lesson_beside_them():
-    path = catalog.lesson_source("00_welcome").partition("one weekend")[2]
-    rows = re.findall(r"\]\((\w+)\.ipynb\) \| (`.*) \|", path)
-    assert rows
-    for lesson, names in rows:
-        assert set(re.findall(r"`(\w+)`", names)) <= set(catalog.exercise_names(lesson))
-
-
 @every_lesson
 def test_its_code_fits_a_laptops_window(lesson):
     code = "\n".join(cell.source for cell in learner_notebook(lesson).cells if cell.cell_type == "code")

@@ -31,13 +31,15 @@ def the_whole_agent() -> Diagram:
 
 def the_map() -> Diagram:
     picture = Diagram(
-        """The course in three parts. Lessons 1 to 8 go from a token to an agent. Lessons 9 to 15 make it one that you
-        can trust. Lessons 16 to 19 train the model and give it real tools and a job of your own.""",
-        height=290,
+        """The course in four parts. Lessons 1 to 8 go from a token to an agent. Lessons 9 to 15 make it one that you
+        can trust. Lessons 16 to 19 train the model and give it real tools and a job of your own. Lessons 20 to 23 put
+        it to work on documents and code, defend it against planted text, and train it from a reward.""",
+        height=383,
     )
     picture.region(320, 52, 620, 84, "Part I. From a token to an agent")
     picture.region(320, 145, 620, 84, "Part II. An agent that you can trust")
     picture.region(320, 238, 620, 84, "Part III. An agent of your own")
+    picture.region(320, 331, 620, 84, "Part IV. Agents at work")
     rows = [
         [
             picture.model(85, 62, "1–2  text"),
@@ -56,6 +58,12 @@ def the_map() -> Diagram:
             picture.model(245, 248, "17  train"),
             picture.world(405, 248, "18  real tools"),
             picture.program(562, 248, "19  yours"),
+        ],
+        [
+            picture.world(88, 341, "20  documents"),
+            picture.program(245, 341, "21  code"),
+            picture.gate(405, 341, "22  attacks"),
+            picture.model(562, 341, "23  reward"),
         ],
     ]
     for row in rows:
