@@ -55,6 +55,9 @@ def _parser() -> argparse.ArgumentParser:
     release = commands.add_parser("release", help="write the students' copy of a lesson into release/")
     release.add_argument("lesson", help=_LESSON_HELP)
     release.add_argument("--due", metavar="TIME", help='with its zone, as in "2030-01-31 17:00 America/Chicago"')
+    scope = release.add_mutually_exclusive_group()
+    for name, does in (("core", "supply the further exercises, and mark only the core"), ("whole", "undo --core")):
+        scope.add_argument(f"--{name}", dest="scope", action="store_const", const=name, help=does)
     release.set_defaults(run=_release)
 
     grade = commands.add_parser("grade", help="mark all of submitted/ into the gradebook, and write feedback/")
@@ -123,12 +126,16 @@ def _release(options: argparse.Namespace) -> int:
 
     folder = ClassFolder.find()
     lesson = folder.resolve(options.lesson)
+    from grader.classroom.handout import Handout
     from grader.classroom.lms.collecting.corrections import change_due_date
     from grader.classroom.lms.times import read_zoned_time
     from grader.classroom.setup import release
 
     due = None if options.due is None else read_zoned_time(options.due, "--due")
-    print(f"Give your students {release(folder, lesson)}")
+    path = release(folder, lesson, options.scope)
+    handout = Handout(path, lesson)
+    supplied = f" Supplied, and not marked: {', '.join(handout.supplied)}." if handout.supplied else ""
+    print(f"Give your students {path}", f"It is worth {sum(handout.worth.values()):g} points.{supplied}", sep="\n")
     if due:
         print(change_due_date(folder, lesson, due))
     return 0

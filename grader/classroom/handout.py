@@ -12,6 +12,7 @@ from course.errors import CourseError
 from grader.engine.catalog import exercise_names, lesson_names
 from grader.engine.migration.imports import migrated
 from grader.engine.migration.released import is_released_cell
+from grader.engine.supplied import supplied_in
 from grader.engine.verdict import Verdict
 
 _DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
@@ -51,6 +52,8 @@ class Handout:
         self.worth = {grade_id(cell): cell["metadata"]["nbgrader"]["points"] for cell in self.cells if _is_graded(cell)}
         exercises = exercise_names(lesson) if self.is_lesson else []
         self.exercises = [name for name in exercises if f"check_{name}" in self.worth]  # The course's own.
+        supplied = supplied_in("\n".join(map(source_of, self.cells))) - set(self.exercises)
+        self.supplied = tuple(name for name in exercises if name in supplied)
         self.parts = _parts(self.cells, self.exercises)
         self.questions = {part.name: part for part in self.parts if part.is_written}
 

@@ -20,6 +20,7 @@ from grader.classroom.files import write_atomically
 from grader.classroom.folder import CONFIG_FILE, ClassFolder
 from grader.classroom.handout import Handout
 from grader.classroom.own.draft import tried_draft
+from grader.classroom.scope import Scope, set_scope
 from grader.engine.catalog import lesson_names
 from grader.lessons.build import instructor_notebook
 from grader.lessons.upgrade import upgrade_imports
@@ -100,12 +101,21 @@ def write_config(folder: ClassFolder) -> None:
         print(f"Added to {path} the two lines that make nbgrader use this course's sandbox.", file=sys.stderr)
 
 
-def release(folder: ClassFolder, lesson: str) -> Path:
+def release(folder: ClassFolder, lesson: str, scope: Scope | None = None) -> Path:
+    """With no `scope`, the lesson goes out as source/ has it."""
     with folder.lock():
         write_config(folder)
         require_source(folder, lesson)
-        tried_draft(folder, lesson)
-        _generate_assignment(folder, lesson)
+        before = folder.source(lesson).read_bytes()
+        try:
+            if scope:
+                set_scope(folder, lesson, scope)
+            tried_draft(folder, lesson)
+            _generate_assignment(folder, lesson)
+        except CourseError:
+            if scope:  # Work on the notebook that the class has is graded only while source/ agrees with it.
+                write_atomically(folder.source(lesson), before)
+            raise
     return folder.release(lesson)
 
 

@@ -15,10 +15,11 @@ from grader.engine import catalog
 from grader.learner import kept, notebook
 
 _ELSEWHERE = "If your answers are elsewhere, run this from the folder that holds my_answers/."
+_NO_SOURCE = "<supplied>"  # A class may mark the exercise, so no traceback or debugger shows its code.
 
 
 class Unfinished(CourseError):
-    """A live cell in a class's notebook needs an exercise that has not been passed."""
+    """A live cell in a class's notebook needs a core exercise that has not been passed."""
 
 
 class Mine:
@@ -71,7 +72,7 @@ class Mine:
                 problem = f"{kept.path_of(name)} does not load ({type(error).__name__}: {error})"
                 raise CourseError(f'{problem}. Mend the file, or pass check("{name}") again.') from None
         lesson = catalog.lesson_of(name)
-        if notebook.in_class():
+        if notebook.in_class() and not catalog.is_further(name):
             raise Unfinished(f'This cell runs your {name}. Pass check("{name}") in {lesson}, then run it again.')
         self._stand_ins.append(name)
         notice = f"[Not passed yet, so the reference stands in: {', '.join(self._stand_ins)}]"
@@ -79,13 +80,15 @@ class Mine:
             notice = f"[{kept.path_of(name)} does not exist, so the reference stands in. {_ELSEWHERE}]"
         notebook.show_notice(notice, replacing=len(self._stand_ins) > 1)
         earlier = {used: getattr(self, used) for used in catalog.find_exercise(name).uses}
-        return self._load(name, catalog.reference_code(name), f"reference_{name}.py", earlier)
+        filename = _NO_SOURCE if notebook.in_class() else f"reference_{name}.py"
+        return self._load(name, catalog.reference_code(name), filename, earlier)
 
     def _load(self, name: str, code: str, filename: str, supplied: dict[str, Any]) -> Callable[..., Any]:
         if (name, code) not in self._loaded:
             module = sys.modules[f"mine_{name}"] = ModuleType(f"mine_{name}")
             vars(module).update(supplied)
-            linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
+            if filename != _NO_SOURCE:
+                linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
             with redirect_stdout(io.StringIO()):
                 _run_module(code, filename, vars(module))
             self._loaded[name, code] = getattr(module, name)

@@ -42,11 +42,16 @@ def check(name: str, hidden: bool = False) -> None:
         _last_failing_case[exercise.name] = exercise.visible_cases()[verdict.case_number]
     # Under nbgrader the folder is the instructor's, and a kept answer there could be released to the class.
     can_be_kept = verdict.status == "passed" and not verdict.warning and not verdict.note
-    if can_be_kept and not hidden and "NBGRADER_EXECUTION" not in os.environ:
+    is_for_marks = hidden or "NBGRADER_EXECUTION" in os.environ
+    if can_be_kept and not is_for_marks:
         verdict = replace(verdict, message=_keep(exercise, verdict))
+    is_unbegun = verdict.status == "not_attempted" and not verdict.warning and not verdict.note
+    if is_skipped := is_unbegun and catalog.is_further(exercise.name) and not is_for_marks:
+        but = ", but it carries points in your class" if notebook.in_class() else ""
+        verdict = replace(verdict, note=f"This is a further exercise. The cells below work without it{but}.")
     if not hidden or verdict.status != "passed":
         notebook.show(plain_card(verdict), html=html_card(verdict))
-    if verdict.status != "passed":
+    if verdict.status != "passed" and not is_skipped:
         notebook.bring_into_view()
         raise NotYet(f"{headline(verdict)}. Run All stops here; the cells below can be run one by one.")
 

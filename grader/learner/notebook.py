@@ -35,7 +35,7 @@ _SCROLL = """if (Math.abs(Date.now() - %d) < 60000) {
 
 
 def class_mode() -> None:
-    """Marks this notebook as one that an instructor released: no reference answer is shown or stands in."""
+    """Marks this notebook as one that an instructor released: no reference is shown, or stands in for the core."""
     global _in_class
     _in_class = True
 

@@ -1,6 +1,7 @@
 """The progress view: the lesson in hand by exercise, and the whole course by lesson."""
 
 import re
+from collections.abc import Callable
 from html import escape
 
 from course.errors import CourseError
@@ -12,15 +13,16 @@ _GRID = "display:grid;grid-template-columns:max-content 1fr;gap:4px 16px;margin-
 
 
 def progress() -> None:
-    """Shows which exercises of this lesson you have passed, and how far you are in every other."""
+    """Shows which exercises of this lesson you have passed, and how far you are in the core of every other."""
     lessons, problems = _standing()
-    passed = [done for exercises in lessons.values() for done in exercises.values()]
-    title = f"{sum(passed)} of {len(passed)} exercises passed"
+    everything = {name: done for row in lessons.values() for name, done in row.items()}
+    core, further = _split(everything)
+    title = f"{_count(core, ' of ')} core exercises passed, and {_count(further, ' of ')} further ones"
     current = _lesson_in_hand(lessons)
-    lines = [f"{current}: {'  '.join(map(_label, lessons[current], lessons[current].values()))}"] if current else []
-    counts = "  ".join(f"{lesson[:2]}: {sum(row.values())}/{len(row)}" for lesson, row in lessons.items())
+    lines = [f"{current}: {_listed(lessons[current], _label, '  ')}"] if current else []
+    counts = "Core: " + "  ".join(f"{lesson[:2]}: {_count(_split(row)[0], '/')}" for lesson, row in lessons.items())
     html = (
-        f'<b>{title}</b> <progress value="{sum(passed)}" max="{len(passed)}"></progress>'
+        f'<b>{title}</b> <progress value="{sum(core.values())}" max="{len(core)}"></progress>'
         + _grid({current: lessons[current]} if current else {})
         + "".join(f'<div style="margin-top:8px">✗ {escape(problem)}</div>' for problem in problems)
         + f'<details style="margin-top:8px"><summary style="cursor:pointer">Every lesson</summary>{_grid(lessons)}'
@@ -43,17 +45,30 @@ def _standing() -> tuple[dict[str, dict[str, bool]], list[str]]:
 
 
 def _lesson_in_hand(lessons: dict[str, dict[str, bool]]) -> str | None:
-    """That of the latest check in this kernel, or else the first that is not finished."""
+    """That of the latest check in this kernel, or else the first whose core is not finished."""
     checked = [name for cell in (notebook.history() if notebook.shell() else []) for name in _CHECK.findall(cell)]
     latest = (lesson for name in reversed(checked) for lesson in lessons if name in lessons[lesson])
-    return next(latest, None) or next((lesson for lesson, row in lessons.items() if not all(row.values())), None)
+    unfinished = (lesson for lesson, row in lessons.items() if not all(_split(row)[0].values()))
+    return next(latest, None) or next(unfinished, None)
+
+
+def _split(row: dict[str, bool]) -> tuple[dict[str, bool], dict[str, bool]]:
+    """The core exercises, and the further ones."""
+    further = {name: done for name, done in row.items() if catalog.is_further(name)}
+    return {name: done for name, done in row.items() if name not in further}, further
+
+
+def _count(row: dict[str, bool], between: str) -> str:
+    return f"{sum(row.values())}{between}{len(row)}"
+
+
+def _listed(row: dict[str, bool], show: Callable[[str, bool], str], gap: str) -> str:
+    core, further = (gap.join(map(show, part, part.values())) for part in _split(row))
+    return f"{core}{gap}· further:{gap}{further}" if further else core
 
 
 def _grid(lessons: dict[str, dict[str, bool]]) -> str:
-    rows = (
-        f"<span>{lesson}</span><span>{' '.join(map(_chip, row, row.values()))}</span>"
-        for lesson, row in lessons.items()
-    )
+    rows = (f"<span>{lesson}</span><span>{_listed(row, _chip, ' ')}</span>" for lesson, row in lessons.items())
     return f'<div style="{_GRID}">{"".join(rows)}</div>'
 
 

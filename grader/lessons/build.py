@@ -34,6 +34,10 @@ ELSEWHERE = (
     "two paths. It installs what is missing, and keeps `my_answers/` in FOLDER, such as one on a mounted drive. "
     "Without FOLDER, your answers stay beside this notebook."
 )
+_IN_A_CLASS = (
+    "\n\n**In this class,** every exercise with a check below it carries points, even a further one in an optional "
+    "section. One that your instructor has left out says *Supplied*."
+)
 _Edition = Literal["learner", "solved", "instructor"]
 
 
@@ -65,6 +69,8 @@ def source_cells(lesson: str) -> list[NotebookNode]:
 
 def _notebook(lesson: str, edition: _Edition) -> NotebookNode:
     cells = [made for cell in source_cells(lesson) for made in _expand(cell, lesson, edition)]
+    if edition == "instructor" and catalog.further_names(lesson):
+        cells[0].source += _IN_A_CLASS
     cells[0].source += ELSEWHERE
     if edition == "instructor":
         cells.insert(1, new_code_cell(_CLASS_MODE, metadata=_graded("class_mode", locked=True)))

@@ -6,9 +6,16 @@ from dataclasses import dataclass
 
 from grader.engine import catalog
 from grader.engine.source.statements import Statement, statements_of
+from grader.engine.supplied import supplied_in
 from grader.learner import kept, notebook
 
 _READS_BY_NAME = {"eval", "exec", "globals"}
+_FROM_THE_COURSE = '''\
+def {name}(*args, **kwargs):
+    """Your class may mark this further exercise, so the installed course runs it until you pass it."""
+    from grader.engine.catalog import reference
+
+    return reference("{name}")(*args, **kwargs)'''
 
 
 @dataclass(frozen=True)
@@ -23,24 +30,34 @@ def exercises() -> list[str]:
     return [name for lesson in catalog.lesson_names() for name in catalog.exercise_names(lesson)]
 
 
-def gather(*, with_references: bool) -> list[Answer]:
-    """In the course's order, so that each comes after those that it calls."""
+def gather() -> list[Answer]:
+    """In the course's order, so that each comes after those that it calls.
+
+    A student is never given the code of an exercise that their class may mark.
+    """
+    given = _class_notebooks()
+    is_student = notebook.in_class() or bool(given)
+    supplied = {name for name in supplied_in(given) if f'check(\\"{name}\\")' not in given}
     answers = []
     for name in exercises():
-        code = kept.read(name)
-        if code is not None or with_references:
-            answers.append(_answer(name, code or catalog.reference_code(name), is_own=code is not None))
+        if (code := kept.read(name)) is not None:
+            answers.append(_answer(name, code, is_own=True))
+        elif not is_student or name in supplied:
+            answers.append(_answer(name, catalog.reference_code(name), is_own=False))
+        elif catalog.is_further(name):
+            answers.append(_answer(name, _FROM_THE_COURSE.format(name=name), is_own=False))
     return answers
 
 
-def is_student() -> bool:
-    """A terminal cannot ask a kernel, so this goes by the notebooks beside the answers, or one folder down."""
+def _class_notebooks() -> str:
+    """Their files' text. A terminal cannot ask a kernel, so it looks beside the answers, and one folder down."""
     home = kept.folder.parent
     paths = [
         *home.glob("*.ipynb"),
         *(path for lesson in catalog.all_lessons() for path in home.glob(f"{lesson}/*.ipynb")),
     ]
-    return notebook.in_class() or any(b"class_mode()" in path.read_bytes() for path in paths if path.is_file())
+    texts = (path.read_text(encoding="utf-8", errors="replace") for path in paths if path.is_file())
+    return "".join(text for text in texts if "class_mode()" in text)
 
 
 def names_read(statements: list[Statement]) -> set[str]:

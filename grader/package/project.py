@@ -15,7 +15,7 @@ from course.agent.parts import Parts
 from course.errors import CourseError
 from grader.engine import catalog
 from grader.learner import kept
-from grader.package.answers import Answer, exercises, gather, is_student
+from grader.package.answers import Answer, exercises, gather
 from grader.package.imports import libraries, support_files
 from grader.package.layout import NOT_PASSED, Module, lay_out
 
@@ -32,7 +32,7 @@ def write_package(folder: Path) -> str:
     """Returns what to tell the learner."""
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise CourseError(f"{folder} exists already, and a package never overwrites anything. Name a new folder.")
-    project = _Project(_package_name(folder), gather(with_references=not is_student()))
+    project = _Project(_package_name(folder), gather())
     for name, text in project.files().items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with open(folder / name, "x", encoding="utf-8", newline="\n") as file:

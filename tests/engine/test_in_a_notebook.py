@@ -52,7 +52,7 @@ def test_from_a_runaway_to_a_kept_answer(tmp_path):
     assert "Hint 2" not in shown[6] and "Hint 2" in shown[7]
     assert "Kept in my_answers/softmax.py" in shown[9]
     assert shown[12].strip() == "array([0.5, 0.5])"
-    assert "✓ softmax  ○ top_p" in shown[13]
+    assert "✓ softmax  ○ generate  · further:  ○ top_p  ○ sample" in shown[13]
     assert "def top_p" in shown[14] and "Rubric" in shown[14]
     assert shown[15].strip() == "set()"
     [earlier] = (tmp_path / "my_answers" / "earlier").iterdir()
@@ -201,10 +201,15 @@ def test_a_class_gets_no_answers_and_its_own_carry_between_lesson_folders(tmp_pa
     first.mkdir(), second.mkdir()
     run_cells(first, SOFTMAX, 'check("softmax")', catalog.reference_code("sample"), 'check("sample")')
     draw = "mine.sample(np.zeros(2), np.random.default_rng(0))"
-    shown = run_cells(second, "class_mode()", "mine.softmax(np.zeros(2))", draw, 'reveal("top_p")')
+    breaks = "%xmode Verbose\nmine.top_p(None, 1)"
+    cells = ["mine.softmax(np.zeros(2))", "mine.generate()", 'reveal("top_p")', draw, breaks, 'check("top_p")']
+    shown = run_cells(second, "class_mode()", *cells)
     assert shown[1].strip() == "array([0.5, 0.5])"
-    assert shown[2].startswith('Unfinished: This cell runs your top_p. Pass check("top_p")')
+    assert shown[2].startswith('Unfinished: This cell runs your generate. Pass check("generate")')
     assert "offers no answers" in shown[3]
+    assert shown[4].splitlines() == ["[Not passed yet, so the reference stands in: top_p]", "1"]
+    assert "TypeError" in shown[5] and "zeros" not in shown[5]
+    assert "carries points in your class" in shown[6] and "NotYet" not in shown[6]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
@@ -243,6 +248,16 @@ def test_progress_names_the_exercises_of_one_lesson(tmp_path, monkeypatch, capsy
     progress()
     shown = capsys.readouterr().out
     assert "✓ softmax" in shown and "02: 0/" in shown and "encode_chat" not in shown
+
+
+def test_progress_counts_the_core_and_moves_on_once_a_lessons_is_done(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(kept, "folder", tmp_path)
+    for name in ("softmax", "generate", "top_p"):
+        kept.keep(catalog.find_exercise(name), catalog.reference_code(name))
+    progress()
+    title, in_hand, counts = capsys.readouterr().out.splitlines()
+    assert re.fullmatch(r"2 of \d+ core exercises passed, and 1 of \d+ further ones", title)
+    assert in_hand.startswith("02_chat_templates: ○ render") and "01: 2/2" in counts
 
 
 def test_hints_go_on_after_a_restart(tmp_path, monkeypatch, capsys):

@@ -64,7 +64,9 @@ def runs(request, tmp_path_factory, kernel):
     run_notebook(both, folder, kernel=kernel)
     assert first.outputs == second.outputs == []
     assert view_errors(both) == []
-    return SimpleNamespace(names=catalog.exercise_names(lesson), solved=solved, folder=folder, blank=blank)
+    return SimpleNamespace(
+        lesson=lesson, names=catalog.exercise_names(lesson), solved=solved, folder=folder, blank=blank
+    )
 
 
 def test_solved_it_runs_cleanly_on_the_learners_own_answers(runs):
@@ -76,9 +78,11 @@ def test_solved_it_runs_cleanly_on_the_learners_own_answers(runs):
     assert answers == {f"my_answers/{name}.py" for name in runs.names}
 
 
-def test_blank_its_only_errors_are_one_line_from_each_check(runs):
+def test_blank_its_only_errors_are_one_line_from_each_check_of_the_core(runs):
     stop = "Run All stops here; the cells below can be run one by one."
-    assert troubles(runs.blank) == [f"NotYet: {name}: not attempted. {stop}" for name in runs.names]
+    assert troubles(runs.blank) == [
+        f"NotYet: {name}: not attempted. {stop}" for name in catalog.core_names(runs.lesson)
+    ]
 
 
 def test_on_the_default_model_lesson_08_ends_with_the_booking_that_was_asked_for(tmp_path, monkeypatch):

@@ -10,6 +10,8 @@ import pytest
 
 from course.errors import CourseError
 from grader import cli
+from grader.engine import catalog
+from grader.engine.supplied import supplied_cell
 from grader.learner import kept
 from grader.package.answers import exercises
 from grader.package.project import write_package
@@ -99,14 +101,35 @@ def test_answers_that_the_release_kept(package):
     assert "with 5 of your answers" in made.said
 
 
+def text_of(folder):
+    return "".join(path.read_text(encoding="utf-8") for path in folder.glob("src/*/*.py"))
+
+
+def test_a_student_who_did_only_the_core_gets_a_chat_that_works(package, home):
+    """The class was given the first eight lessons' cores, and later lessons whole."""
+    further = list(filter(catalog.is_further, exercises()))
+    cells = [supplied_cell(name) if catalog.lesson_of(name) < "09" else f'check("{name}")' for name in further]
+    notebook = {"cells": [{"source": source} for source in ["class_mode()", *cells]]}
+    (home / "lessons.ipynb").write_text(json.dumps(notebook), encoding="utf-8")
+    made = package(**{name: catalog.reference_code(name) for name in exercises() if name not in further})
+    folder = home / "Sample Agent"
+    assert "left out" not in made.said
+    assert catalog.reference_code("top_p").partition("def ")[2] in text_of(folder)
+    assert 'reference("settle")' in text_of(folder) and 'reference("top_p")' not in text_of(folder)
+    environment = os.environ | {"PYTHONPATH": str(folder / "src")}
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=folder, env=environment, capture_output=True)
+    assert b"2 passed" in done.stdout, done.stdout.decode()
+
+
 @pytest.mark.parametrize("notebook", ["week 1.ipynb", "01_next_token/01_next_token.ipynb"])
 def test_a_student_gets_no_reference(package, home, notebook):
     (home / notebook).parent.mkdir(exist_ok=True)
     (home / notebook).write_text(json.dumps({"cells": [{"source": "class_mode()"}]}), encoding="utf-8")
     made = package(top_p="def top_p(): return 1", sample="def sample(): return top_p(), softmax()")
-    assert set(made.__all__) & set(exercises()) == {"top_p", "sample"}
+    assert set(made.__all__) & set(exercises()) == set(filter(catalog.is_further, exercises()))
     assert "left out: softmax, generate," in made.said
-    assert "reference" not in made.said
+    assert "incrementaldecoder" not in text_of(home / "Sample Agent")  # The reference of a further exercise.
+    assert list(made.decode_stream([b"Z"])) == ["Z", ""]
     with pytest.raises(NotImplementedError, match="softmax is not passed"):
         made.sample()
     with pytest.raises(SystemExit, match=r"The chat needs your .*carry_on"):

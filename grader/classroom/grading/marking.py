@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from course.errors import CourseError
@@ -15,6 +16,7 @@ from grader.classroom.submissions.finding import Found, find_work
 from grader.engine.catalog import exercises_of
 from grader.engine.child import Runner, run_in_child
 from grader.engine.marking import mark
+from grader.engine.supplied import supplied_in
 from grader.engine.verdict import CheckBroke, Verdict
 
 
@@ -31,15 +33,18 @@ def mark_submission(path: Path, lesson: str | None = None, *, run: Runner = run_
     try:
         found = find_work(path, lesson)
         lesson = found.lesson
+        found = replace(found, supplied=tuple(supplied_in("\n".join(found.work.code))))
         verdicts = mark_work(found, None, run)
     except NeedsReview as cause:
         return Result(None, lesson, _max_points(lesson) if lesson else None, reason=str(cause))
-    return Result(None, found.lesson, _max_points(found.lesson), verdicts, file=found.work.file)
+    return Result(None, found.lesson, _max_points(found.lesson, found.supplied), verdicts, file=found.work.file)
 
 
 def mark_work(found: Found, hidden_seed: str | None, run: Runner) -> tuple[Verdict, ...]:
     verdicts = []
     for exercise in exercises_of(found.lesson):
+        if exercise.name in found.supplied:
+            continue
         try:
             with _processor_limit(limits.READING_SECONDS):
                 verdicts.append(mark(exercise, found.work.code, hidden_seed=hidden_seed, run=run))
@@ -87,5 +92,5 @@ def _refuse_a_doubtful_zero(found: Found, verdicts: Sequence[Verdict]) -> None:
         raise NeedsReview(f"{found.work.file} is blank, but the work may be in {', '.join(found.scripts)}.")
 
 
-def _max_points(lesson: str) -> int:
-    return sum(exercise.points for exercise in exercises_of(lesson))
+def _max_points(lesson: str, supplied: Sequence[str] = ()) -> int:
+    return sum(exercise.points for exercise in exercises_of(lesson) if exercise.name not in supplied)

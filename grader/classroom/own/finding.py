@@ -1,6 +1,7 @@
 """Which of a student's files is their work on a notebook of the instructor's own."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from grader.classroom.handout import Handout, defined_names, grade_id
@@ -12,7 +13,7 @@ from grader.classroom.submissions.reading import Work
 def find_assigned_work(path: Path, handout: Handout, beside: Collection[str]) -> Found:
     """`beside` names the scripts that were handed out with the notebook. Raises NeedsReview with the cause."""
     if handout.is_lesson:
-        return find_work(path, handout.lesson)
+        return replace(find_work(path, handout.lesson), supplied=handout.supplied)
     return Found(handout.lesson, _find_own_work(path, handout, beside))
 
 

@@ -24,6 +24,7 @@ class Found:
     work: Work
     scripts: tuple[str, ...] = ()  # Python files beside the notebook that define exercises too.
     doubt: str = ""  # Why this may be only a part of the work. If so, only full marks are sure.
+    supplied: tuple[str, ...] = ()  # The lesson's exercises that were not asked for.
 
 
 @dataclass
