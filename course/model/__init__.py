@@ -28,19 +28,22 @@ def load_model(name: str | None = None, *, adapter: str | os.PathLike[str] | Non
     return local_model(name, adapter)
 
 
-def connect(name: str | None = None, *, adapter: str | os.PathLike[str] | None = None) -> "Connection":
+def connect(
+    name: str | None = None, *, adapter: str | os.PathLike[str] | None = None, default: str = ""
+) -> "Connection":
     """A Chat Completions server: the one at COURSE_BASE_URL if that is set, or else the local model's own.
 
     Given a name or an adapter, it is always the local one, on what `load_model` returns for them.
+    default: the local model, unless a name, an adapter or COURSE_MODEL gives another.
     """
     if address := os.environ.get("COURSE_BASE_URL", "").strip():
         if name is None and adapter is None:
             from course.model.clients.remote import RemoteConnection
 
-            return RemoteConnection(address, _connect_locally)
+            return RemoteConnection(address, model_name(default=default), _connect_locally)
         wanted = name if adapter is None else "An adapter"
         print(f"{wanted} runs on this computer, so this connection does not use COURSE_BASE_URL.", file=sys.stderr)
-    return _connect_locally(name, adapter)
+    return _connect_locally(model_name(name, default) if adapter is None else name, adapter)
 
 
 def load_chat_format(name: str | None = None) -> "ChatFormat":
@@ -50,7 +53,7 @@ def load_chat_format(name: str | None = None) -> "ChatFormat":
     return ChatFormat(fetch_model(model_name(name)))
 
 
-def _connect_locally(name: str | None = None, adapter: str | os.PathLike[str] | None = None) -> "Connection":
+def _connect_locally(name: str | None, adapter: str | os.PathLike[str] | None = None) -> "Connection":
     from course.model.loaded import local_connection
 
     return local_connection(name, adapter)

@@ -115,6 +115,12 @@ def test_a_folder_is_loaded_once(own_folder):
     assert connect() is connect()
 
 
+def test_a_default_gives_way_to_course_model(own_folder, tiny_folder, monkeypatch):
+    assert connect(default=str(tiny_folder)).model == str(own_folder)
+    monkeypatch.delenv("COURSE_MODEL")
+    assert connect(default=str(tiny_folder)).model == str(tiny_folder)
+
+
 @pytest.mark.parametrize("name", ["config.json", "model.safetensors", "tokenizer.json"])
 def test_damaged_and_missing_files(own_folder, name):
     (own_folder / name).write_bytes((own_folder / name).read_bytes()[:-40])

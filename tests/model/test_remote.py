@@ -154,6 +154,15 @@ def test_what_chat_completions_lacks_comes_from_the_local_model(server, local, c
     assert capsys.readouterr().err.count("so the local") == 2
 
 
+def test_a_default_answers_only_what_the_server_cannot(server, local, monkeypatch, capsys):
+    monkeypatch.delenv("COURSE_MODEL")
+    server.answer = lambda request: saying("Sure!")
+    llm = connect(default=local.name)
+    assert llm.reply(user("Hi"))["choices"][0]["message"]["content"] == "Sure!"
+    assert llm.chat("Once", max_tokens=3) == local.chat("Once", max_tokens=3)
+    assert f"so the local {local.name} answers" in capsys.readouterr().err
+
+
 def test_a_choice_or_a_schema_is_the_servers_if_it_keeps_to_it(server, local, capsys):
     server.answer = lambda request: saying('{"answer": "no"}')
     local.free_memory()

@@ -19,7 +19,6 @@ from course.model.clients.extras import ExtrasClient
 from course.model.clients.sdk import Json
 from course.model.clients.settings import client_for
 from course.model.decoding.grammar import to_json
-from course.model.download import model_name
 from course.model.endpoint import extras
 from course.model.speaker import ReplyOptions, Settings, Speaker, distinct_labels, read_settings
 
@@ -31,10 +30,10 @@ _IGNORES_SCHEMA = "did not keep to a JSON schema"
 class RemoteConnection(Connection):
     client: AdaptingClient
 
-    def __init__(self, address: str, connect_locally: Callable[[], Connection]) -> None:
+    def __init__(self, address: str, local_name: str, connect_locally: Callable[[str], Connection]) -> None:
         super().__init__(client_for(address), os.environ.get("COURSE_API_MODEL", "").strip())
-        self.model = self.model or self.client.only_model(self._cards, model_name())
-        self._connect_locally = connect_locally
+        self.model = self.model or self.client.only_model(self._cards, local_name)
+        self._local_name, self._connect_locally = local_name, connect_locally
         self._told: set[str] = set()
 
     def reply(self, messages: Messages, tools: ToolDefinitions | None = None, **options: Any) -> Json:
@@ -145,8 +144,9 @@ class RemoteConnection(Connection):
     def _local(self, lack: str) -> Connection:
         if lack not in self._told:
             self._told.add(lack)
-            print(f"{self.client.server} {lack}, so the local {model_name()} answers such requests.", file=sys.stderr)
-        return self._connect_locally()
+            notice = f"{self.client.server} {lack}, so the local {self._local_name} answers such requests."
+            print(notice, file=sys.stderr)
+        return self._connect_locally(self._local_name)
 
     @cached_property
     def _shows_tools(self) -> bool:
