@@ -8,14 +8,13 @@ It gives the kernel's processor time, loading included, and its peak memory. Eac
 
 import argparse
 import json
-import re
 import sys
-from pathlib import Path
 from typing import Any
 
 import psutil
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
+from peak_memory import peak_gb, require_linux
 
 from course.errors import CourseError
 from course.model.download import fetch_model, model_name
@@ -29,14 +28,13 @@ def measure(lesson: str) -> dict[str, Any]:
     try:
         notebook = run_and_keep(lesson, blank=False, live=True, kernel=kernel)
         process = psutil.Process(kernel.provisioner.pid)  # type: ignore[union-attr]
-        status, times = Path(f"/proc/{process.pid}/status").read_text(encoding="utf-8"), process.cpu_times()
+        peak, times = peak_gb(process.pid), process.cpu_times()
     finally:
         if kernel.has_kernel:
             run_sync(kernel.shutdown_kernel)()
     for error in outputs_of(notebook, "error"):
         raise CourseError(f"{lesson} failed: {error.ename}: {error.evalue}")
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024
-    return {"lesson": lesson, "seconds": times.user + times.system, "peak_gb": peak / 1e9}
+    return {"lesson": lesson, "seconds": times.user + times.system, "peak_gb": peak}
 
 
 def main() -> None:
@@ -44,8 +42,7 @@ def main() -> None:
     parser.add_argument("lessons", nargs="*", metavar="LESSON", help="such as 01 (default: all)")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    if sys.platform != "linux":
-        raise CourseError("This benchmark reads memory figures that only Linux reports.")
+    require_linux()
     fetch_model()
     rows = map(measure, [catalog.resolve_lesson(name) for name in options.lessons] or catalog.lesson_names())
     if options.json:

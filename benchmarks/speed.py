@@ -1,17 +1,20 @@
-"""The course's agent episodes on its own model code, against plain float32 `generate` and against llama.cpp.
+"""The course's agent episodes on its own model code, against float32 `generate`, llama.cpp and an earlier release.
 
 Each lesson's episodes are played live, from an empty cache, and every question to the model is recorded. The others
-then get the same prompt tokens and write the same number of new tokens. Loading is not timed. A second table has the rate
-of new tokens alone, from a short prompt. Those are sampled, so that little is copied and guesses are of little help.
+then get the same prompt tokens and write the same number of new tokens. An earlier release plays its own episodes, as
+its own copy of this benchmark has them. Loading is not timed. A second table has the rate of new tokens alone, from a
+short prompt. Those are sampled, so that little is copied and guesses are of little help.
 
-    python benchmarks/speed.py [--episodes N] [--lesson NN] [--llama-server PATH] [--json]
+    python benchmarks/speed.py [--episodes N] [--lesson NN] [--llama-server PATH] [--release CLONE] [--json]
 """
 
 import argparse
 import json
 import os
+import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -29,8 +32,8 @@ from course.model.speaker import Settings
 
 WARM_UP = [{"role": "user", "content": "Hello"}]
 STORY = "Here is a long story. Once upon a time,"
-STORY_TOKENS = 96
-CONTENDERS = ("course", "course serve", "llama.cpp")
+STORY_TOKENS = 64
+CONTENDERS = ("course", "course serve", "llama.cpp", "earlier release")
 
 Row = dict[str, Any]
 
@@ -69,8 +72,18 @@ def time_served(questions: list[Question]) -> float | None:
     return seconds
 
 
-def measure(lesson: str, episodes: int, network: Any, peer: Peer) -> Row:
+def time_release(clone: Path, lesson: str, episodes: int) -> float:
+    if not (clone / "benchmarks" / "speed.py").is_file():
+        raise CourseError(f"{clone} has no benchmarks/speed.py. Give --release the folder of a clone of the course.")
+    program = f"import speed; print(sum(it.seconds for it in speed.play({lesson!r}, {episodes})))"
+    variables = os.environ | {"PYTHONPATH": str(clone.resolve())}
+    played = subprocess.check_output([sys.executable, "-c", program], cwd=clone / "benchmarks", env=variables)
+    return float(played)
+
+
+def measure(lesson: str, episodes: int, network: Any, peer: Peer, release: Path | None) -> Row:
     print(f"Measuring {lesson}", file=sys.stderr)
+    earlier = time_release(release, lesson, episodes) if release else None
     questions = play(lesson, episodes)
     return {
         "lesson": lesson,
@@ -81,6 +94,7 @@ def measure(lesson: str, episodes: int, network: Any, peer: Peer) -> Row:
         "course": sum(question.seconds for question in questions),
         "course serve": time_served(questions),
         "llama.cpp": peer.time(questions),
+        "earlier release": earlier,
     }
 
 
@@ -123,6 +137,7 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=2, choices=range(1, 7), help="of each lesson (default 2)")
     parser.add_argument("--lesson", choices=EPISODES, action="append", help="only this one")
     parser.add_argument("--llama-server", default="llama-server", metavar="PATH", help="llama.cpp's server")
+    parser.add_argument("--release", type=Path, metavar="CLONE", help="a clone at an earlier release")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
 
@@ -131,7 +146,8 @@ def main() -> None:
     network = AutoModelForCausalLM.from_pretrained(fetch_model(), dtype=torch.float32)
     time_plain(network, [Question([1] * 30, new_tokens=2, seconds=0)])
     with Peer(options.llama_server, fetch_model(), threads) as peer:
-        rows = [measure(lesson, options.episodes, network, peer) for lesson in options.lesson or EPISODES]
+        lessons = options.lesson or EPISODES
+        rows = [measure(lesson, options.episodes, network, peer, options.release) for lesson in lessons]
         rates = writing_rates(peer)
     rows.append(total(rows))
     if options.json:

@@ -15,7 +15,8 @@ from llama_server import running
 from speed_episodes import Question
 
 from course.errors import CourseError
-from course.model.download import REVISIONS, model_name
+from course.model.config import read_config
+from course.model.inference.llama import is_plain_llama
 from course.training.export.gguf_file import write_gguf
 
 
@@ -26,8 +27,8 @@ class Peer:
         self._weights = Path(self._scratch.name) / "model.gguf"
         if not self._program:
             self.note = f"not measured, as there is no {program}. Install conda-forge's llama.cpp."
-        elif model_name() not in REVISIONS:
-            self.note = "not measured, as only the SmolLM2 models can be converted."
+        elif not is_plain_llama(read_config(folder).fields):
+            self.note = "not measured, as the course cannot convert this kind of network."
         else:
             write_gguf(folder, self._weights)
             self.note = "Q8_0 weights, four slots, prompt cache on, no grammar."
