@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from course.model import connect, load_model
+    from course.model import connect, load_embedder, load_model, load_reader
 
-__all__ = ["connect", "load_model"]
+__all__ = ["connect", "load_embedder", "load_model", "load_reader"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,3 +1,4 @@
+from .answers import judge_answer as judge_answer
 from .cases import Conversation as Conversation, read_conversations as read_conversations
 from .conversations.programs import best_prompt as best_prompt, flight_agent as flight_agent, preamble as preamble
 from .ladder.reader import Reader as Reader, prompt_for as prompt_for

@@ -5,16 +5,18 @@ Imports go one way: `clients` use `endpoint`, that uses `local.Model`, and it jo
 
 import os
 import sys
+from functools import cache
 from typing import TYPE_CHECKING
 
-from course.model.download import fetch_model, model_name
+from course.model.download import EMBEDDER, READER, fetch_model, model_name
 
 if TYPE_CHECKING:
     from course.model.chat.format import ChatFormat
     from course.model.clients.connection import Connection
+    from course.model.encoders import Embedder, SpanReader
     from course.model.local import Model
 
-__all__ = ["connect", "load_chat_format", "load_model"]
+__all__ = ["connect", "load_chat_format", "load_embedder", "load_model", "load_reader"]
 
 
 def load_model(name: str | None = None, *, adapter: str | os.PathLike[str] | None = None) -> "Model":
@@ -51,6 +53,22 @@ def load_chat_format(name: str | None = None) -> "ChatFormat":
     from course.model.chat.format import ChatFormat
 
     return ChatFormat(fetch_model(model_name(name)))
+
+
+@cache
+def load_reader(name: str = READER) -> "SpanReader":
+    """A model that scores where in a passage an answer starts and ends. It always runs on this computer."""
+    from course.model.encoders import SpanReader
+
+    return SpanReader(name)
+
+
+@cache
+def load_embedder(name: str = EMBEDDER) -> "Embedder":
+    """A model that gives each text an embedding. It always runs on this computer."""
+    from course.model.encoders import Embedder
+
+    return Embedder(name)
 
 
 def _connect_locally(name: str | None, adapter: str | os.PathLike[str] | None = None) -> "Connection":

@@ -12,10 +12,14 @@ from course.errors import CourseError
 from course.model.environment import hidden, unused_proxies
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+READER = "deepset/tinyroberta-squad2"
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 REVISIONS = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     DEFAULT_MODEL: "a10cc1512eabd3dde888204e902eca88bddb4951",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    READER: "12b287c9df677e28b07f0a023850dba68c997dbf",
+    EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "ibm-granite/granite-4.0-350m": "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2",
 }
 
