@@ -1,5 +1,6 @@
 """Every lesson, top to bottom, on a real model."""
 
+import os
 import re
 from types import SimpleNamespace
 
@@ -9,6 +10,8 @@ from jupyter_client import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
 from grader.engine import catalog
+from grader.engine.supplied import supplied_cell
+from grader.learner import kept
 from grader.lessons.build import learner_notebook, solved_notebook
 from tests.lessons.running import outputs_of, printed, run_notebook, view_errors
 
@@ -83,6 +86,27 @@ def test_blank_its_only_errors_are_one_line_from_each_check_of_the_core(runs):
     assert troubles(runs.blank) == [
         f"NotYet: {name}: not attempted. {stop}" for name in catalog.core_names(runs.lesson)
     ]
+
+
+@pytest.mark.parametrize("lesson", os.environ.get("CORE_LESSONS", "07").split())
+def test_a_student_who_has_passed_only_the_core_runs_every_live_cell(lesson, kernel, tmp_path, monkeypatch):
+    """Lesson 07 needs further exercises of its own and of an earlier lesson. CORE_LESSONS="01 02" tries others."""
+    lesson = catalog.resolve_lesson(lesson)
+    monkeypatch.setattr(kept, "folder", tmp_path / "my_answers")
+    for earlier in (name for name in catalog.lesson_names() if name <= lesson):
+        for name in catalog.core_names(earlier):
+            kept.keep(catalog.find_exercise(name), catalog.reference_code(name))
+    notebook = shortened(solved_notebook(lesson))
+    for cell in notebook.cells:
+        name = cell.metadata.get("nbgrader", {}).get("grade_id", "")
+        if name in catalog.further_names(lesson):
+            cell.source = supplied_cell(name)
+        elif name.startswith("check_") and name not in catalog.exercise_names(lesson):
+            cell.source = "pass"
+    in_class = nbformat.v4.new_code_cell("from grader import class_mode\nclass_mode()")
+    notebook.cells[:0] = [starting_again(tmp_path), in_class]
+    run_notebook(notebook, tmp_path, kernel=kernel)
+    assert troubles(notebook) == []
 
 
 def test_on_the_default_model_lesson_08_ends_with_the_booking_that_was_asked_for(tmp_path, monkeypatch):
