@@ -43,7 +43,7 @@ class _Memory:
     def _draw_baseline(self) -> parts.Html:
         trials = {kind: [self._trial(CodeRoles(), kind, seed) for seed in range(_MAZES)] for kind in _LINES}
         rows = [_summary(kind, games) for kind, games in trials.items()]
-        title = parts.heading(f"{_MAZES} mazes, with code in all three roles and no model")
+        title = parts.heading(f"{_MAZES} mazes, with plain code and no model")
         window, memory = (sum(trial.exited for trial in trials[kind]) for kind in ("window", "window and memory"))
         point = parts.point(f"Exits of {_MAZES}: {window} with a window alone, and {memory} with memory")
         return parts.join(title, point, parts.table(rows), _size_chart(trials))

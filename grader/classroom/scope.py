@@ -53,8 +53,17 @@ def _whole_of(cells: list[_Cell], aside: dict[str, _Cell]) -> list[_Cell]:
     whole = []
     for cell in cells:
         names = sorted(supplied_in(source_of(cell)))
-        whole += [aside[key] for name in names for key in (name, f"check_{name}")] or [cell]
+        ours = [line for name in names for line in supplied_cell(name).splitlines()]
+        whole += [aside[key] for key in _ids_of(names)]
+        if not names:
+            whole.append(cell)
+        elif added := "\n".join(line for line in source_of(cell).splitlines() if line not in ours).strip():
+            whole.append(cell | {"source": added, "id": stable_id(added)})
     return whole
+
+
+def _ids_of(names: list[str]) -> list[str]:
+    return [key for name in names for key in (name, f"check_{name}")]
 
 
 def _supplied(name: str) -> _Cell:
@@ -63,9 +72,9 @@ def _supplied(name: str) -> _Cell:
 
 def _set_aside(folder: ClassFolder, lesson: str) -> dict[str, _Cell]:
     """The further exercises' cells as the instructor last had them, or else as the course has them."""
-    path, further = _aside_file(folder, lesson), catalog.further_names(lesson)
+    path, wanted = _aside_file(folder, lesson), _ids_of(catalog.further_names(lesson))
     cells = [*instructor_notebook(lesson).cells, *(Handout(path, lesson).cells if path.is_file() else [])]
-    return {grade_id(cell): cell for cell in cells if grade_id(cell).removeprefix("check_") in further}
+    return {grade_id(cell): cell for cell in cells if grade_id(cell) in wanted}
 
 
 def _aside_file(folder: ClassFolder, lesson: str) -> Path:

@@ -3,6 +3,8 @@
 import json
 
 from grader.classroom.handout import Handout
+from grader.classroom.scope import set_scope
+from grader.classroom.setup import init_class
 from grader.engine import catalog
 from tests.classroom.handing_in import FILE, LESSON, cell, hand_in, released, solved, write_files
 
@@ -60,3 +62,17 @@ def test_a_core_that_cannot_be_released_leaves_the_source_as_it_was(folder, grad
     before = folder.source(LESSON).read_bytes()
     grader("release", 1, "--core", status=1)
     assert folder.source(LESSON).read_bytes() == before
+
+
+def test_an_exercise_named_like_a_check_comes_back_and_so_does_a_line_of_the_instructors(folder):
+    lesson = "04_structure"
+    init_class(folder.root, [lesson])
+    before = Handout(folder.source(lesson), lesson)
+    set_scope(folder, lesson, "core")
+    assert Handout(folder.source(lesson), lesson).exercises == ["extract_json", "validate"]
+    text = folder.source(lesson).read_text(encoding="utf-8")
+    folder.source(lesson).write_text(text.replace("= mine.to_booking", "= mine.to_booking\\nx = 1"), encoding="utf-8")
+    set_scope(folder, lesson, "whole")
+    after = Handout(folder.source(lesson), lesson)
+    assert [cell["source"] for cell in after.cells if cell not in before.cells] == [["x = 1"]]
+    assert after.worth == before.worth

@@ -54,7 +54,7 @@ def the_map() -> Diagram:
             picture.program(560, 155, "14–15  use"),
         ],
         [
-            picture.program(88, 248, "16  measure"),
+            picture.program(88, 248, "16  converse"),
             picture.model(245, 248, "17  train"),
             picture.world(405, 248, "18  real tools"),
             picture.program(562, 248, "19  yours"),
