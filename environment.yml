@@ -34,6 +34,7 @@ dependencies:
   - psutil>=7.2
   - pydantic
   - pypdf
+  - pytest>=8.4
   - pytorch-cpu
   - python-dateutil
   - referencing
@@ -56,7 +57,6 @@ dependencies:
   - myst-nb
   - peft
   - playwright-python
-  - pytest
   - pytest-xdist
   - python-build
   - sphinx

@@ -1,5 +1,9 @@
 from .asking import asker as asker
 from .chat import Chat as Chat
+from .coding.code_blocks import BlockAsker as BlockAsker, write_code as write_code
+from .coding.rule import coding_chat as coding_chat
+from .coding.tool_calls import tool_asker as tool_asker
+from .coding.workspace import Workspace as Workspace
 from .documents.files import read_folder as read_folder
 from .documents.passages import Passage as Passage
 from .documents.search import Documents as Documents, terms as terms

@@ -2,6 +2,7 @@ from .approval import approval_view as approval_view
 from .automaton import automaton_view as automaton_view
 from .bookings import bookings_table as bookings_table
 from .capstone import flight_chat_view as flight_chat_view, ladder_view as ladder_view
+from .coding import coding_view as coding_view
 from .constrained_decoding import (
     choices_mask_view as choices_mask_view,
     mask_view as mask_view,

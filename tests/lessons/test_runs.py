@@ -31,7 +31,7 @@ get_ipython().reset(new_session=True)
 def shortened(notebook):
     """A lesson that trains or measures for minutes goes through the same code, for one step and one conversation."""
     for cell in notebook.cells:
-        cell.source = re.sub(r"^(COUNT|STEPS) = .*", r"\1 = 1", cell.source, flags=re.MULTILINE)
+        cell.source = re.sub(r"^(COUNT|STEPS|TRIES) = .*", r"\1 = 1", cell.source, flags=re.MULTILINE)
         cell.source = re.sub(r"^(ada_says = .*)", r"\1[:1]", cell.source, flags=re.MULTILINE)
     return notebook
 

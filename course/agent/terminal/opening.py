@@ -21,6 +21,7 @@ from course.agent.mcp.client import ToolServer
 from course.agent.mcp.tools import server_toolbox
 from course.agent.messages import Json, Message
 from course.agent.parts import Parts
+from course.agent.terminal.coding import workspace_chat
 from course.agent.toolbox import Toolbox
 from course.errors import CourseError
 from course.model.clients.sdk import SettingNames
@@ -32,11 +33,13 @@ _OPENAI = "https://api.openai.com/v1"
 
 def open_chat(parts: Parts, package: str, options: Namespace, opened: ExitStack) -> Chat:
     reply = _model(parts, options)
-    toolbox, sentences = _from_file(options.toolbox) if options.toolbox else (_served(parts, options, opened), None)
     preamble = [{"role": "system", "content": options.system}] if options.system else []
-    ask = asker(parts, reply, toolbox, preamble, window=options.window, max_tokens=options.max_tokens)
     journal = Journal(options.journal or _own_journal(package))
     name = _conversation(journal, options)
+    if options.workspace:
+        return workspace_chat(parts, reply, preamble, options, journal=journal, name=name)
+    toolbox, sentences = _from_file(options.toolbox) if options.toolbox else (_served(parts, options, opened), None)
+    ask = asker(parts, reply, toolbox, preamble, window=options.window, max_tokens=options.max_tokens)
     return Chat(parts, ask, toolbox, journal, name, sentences, options.max_calls, options.any_words)
 
 
@@ -44,17 +47,20 @@ def _model(parts: Parts, options: Namespace) -> Reply:
     client = open_client(options.base_url, _key(options), options.options, options.timeout, _FLAGS)
     model = options.model or client.only_model(client.model_cards(is_needed=True))
     print("Model:", model if model.isprintable() else repr(model))
+    sampling: Json = {}  # The latest request's, since `with_budget` passes on only max_tokens.
 
     def complete(messages: list[Message], tools: list[Json], max_tokens: int) -> Json:
         send = partial(client.reply, parallel_tool_calls=False) if tools else client.reply
-        response = send(messages, tools, model=model, max_tokens=max_tokens)
+        response = send(messages, tools, model=model, max_tokens=max_tokens, **sampling)
         if response["choices"][0].get("finish_reason") == "length":
             print(f"  The model's reply was cut off at {max_tokens} tokens: see --max-tokens and --budget.")
         return response
 
     limited = parts.with_budget(complete, lambda *prompt: len(json.dumps(prompt)) // 3, options.budget)
 
-    def reply(messages: list[Message], tools: list[Json], max_tokens: int) -> Json:
+    def reply(messages: list[Message], tools: list[Json], max_tokens: int, **own: float) -> Json:
+        nonlocal sampling
+        sampling = own
         try:
             return dict(limited(messages, tools, max_tokens=max_tokens))
         except RuntimeError as error:
@@ -101,6 +107,7 @@ def _own_journal(package: str) -> Path:
 def _conversation(journal: Journal, options: Namespace) -> str:
     """The latest in this folder with these tools, so that a waiting move is never made by others."""
     tools = [os.getcwd(), str(options.toolbox), sorted(options.mcp), sorted(options.tools)]
+    tools += [str(options.workspace.resolve()), str(options.code_blocks)] if options.workspace else []
     setting = hashlib.sha256(json.dumps(tools).encode()).hexdigest()[:16]
     earlier = [run for run in journal.runs() if run.startswith(setting)]
     return earlier[-1] if earlier and not options.new else f"{setting}-{uuid.uuid4().hex}"

@@ -31,6 +31,8 @@ def read_options(package: str, arguments: Sequence[str] | None) -> argparse.Name
     ):
         add(flag, type=_names, action="extend", default=[], metavar="A,B", help=about)
     add("--toolbox", type=Path, metavar="FILE", help="in place of --mcp: a Python file that defines `toolbox`")
+    add("--workspace", type=Path, metavar="DIR", help="in place of --mcp: be a coding agent in this folder")
+    add("--code-blocks", action="store_true", help="with --workspace: ask a small model for code, and not for calls")
     add("--journal", type=Path, metavar="FILE", help="where conversations are kept (among your application data)")
     add("--new", action="store_true", help="begin a new conversation, in place of the last one with these tools")
     add("--any-words", action="store_true", help="also show numbers, ids and names that the conversation lacks")
@@ -38,7 +40,7 @@ def read_options(package: str, arguments: Sequence[str] | None) -> argparse.Name
         ("--budget", 200_000, "tokens until the program ends"),
         ("--max-tokens", 1024, "tokens for one reply"),
         ("--max-calls", MAX_CALLS, "tool calls for one message"),
-        ("--seconds", 30, "time for one try of an MCP tool"),
+        ("--seconds", 30, "time for one try of an MCP tool, or one run in a workspace"),
         ("--timeout", 600, "seconds to wait for the model"),
         ("--window", WINDOW, "how many of your latest messages the model sees"),
     ):
@@ -47,6 +49,10 @@ def read_options(package: str, arguments: Sequence[str] | None) -> argparse.Name
     options = parser.parse_args(arguments)
     if options.toolbox and (options.mcp or options.reads or options.tools):
         parser.error("a --toolbox has its own tools and effects, so leave out --mcp, --reads and --tools")
+    if options.workspace and (options.toolbox or options.mcp or options.reads or options.tools):
+        parser.error("a --workspace has its own tools, so leave out --toolbox, --mcp, --reads and --tools")
+    if options.code_blocks and not options.workspace:
+        parser.error("--code-blocks needs --workspace")
     for name in filter(None, [*options.env, options.key_from]):
         if name not in os.environ:
             parser.error("--env and --key-from take the name of an environment variable, and one is not set here")

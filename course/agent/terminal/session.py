@@ -11,6 +11,7 @@ from course.agent.chat import Chat
 from course.agent.guards import EMITTED
 from course.agent.messages import Message
 from course.agent.parts import Parts
+from course.agent.printable import printable
 from course.agent.terminal.opening import open_chat
 from course.agent.terminal.options import read_options
 from course.errors import CourseError
@@ -27,7 +28,7 @@ def main(parts: Parts, package: str, arguments: Sequence[str] | None = None) -> 
         print()
         return 130
     except CourseError as error:
-        print(_printable(str(error)), file=sys.stderr)
+        print(printable(str(error)), file=sys.stderr)
         return 1
 
 
@@ -35,7 +36,7 @@ def _converse(chat: Chat) -> int:
     names = [schema["name"] for schema in chat.toolbox.schemas]
     waiting = [name for name in names if chat.parts.needs_approval(name, chat.toolbox.effects)]
     for label, some in (("Run at once", [name for name in names if name not in waiting]), ("Wait for a yes", waiting)):
-        print(_printable(f"{label}: {', '.join(some) or '(none)'}"))
+        print(printable(f"{label}: {', '.join(some) or '(none)'}"))
     print("Ctrl-C ends the chat, and the same command goes on with it.")
     if starts := [at for at, message in enumerate(chat.messages) if message["role"] == "user"]:
         print("You were here (--new begins anew):")
@@ -53,7 +54,7 @@ def _converse(chat: Chat) -> int:
 def _next_step(chat: Chat) -> Callable[[], object]:
     if not (proposal := chat.proposal):
         return partial(chat.say, said) if (said := _input("you> ")) else chat.carry_on
-    said = _input(_printable(f"{chat.question} [y/N] ").replace("\n", r"\n")) or "no"
+    said = _input(printable(f"{chat.question} [y/N] ").replace("\n", "\n  | ")) or "no"
 
     def answer() -> None:
         if chat.proposal != proposal:
@@ -74,7 +75,7 @@ def _step(chat: Chat, step: Callable[[], object]) -> bool:
     finally:
         _show_messages(chat, chat.messages[before:])
     if problem:
-        print(_printable(problem), "The conversation is kept. Press Enter to try again.", sep="\n", file=sys.stderr)
+        print(printable(problem), "The conversation is kept. Press Enter to try again.", sep="\n", file=sys.stderr)
     return not problem
 
 
@@ -90,16 +91,11 @@ def _show_messages(chat: Chat, messages: list[Message]) -> None:
 
 def _show(label: str, text: str) -> None:
     # Further lines are indented, so that none can pass for a prompt of ours.
-    print(f"  {label}: {_printable(text)}".replace("\n", "\n    "), flush=True)
+    print(f"  {label}: {printable(text)}".replace("\n", "\n    "), flush=True)
 
 
 def _input(prompt: str) -> str:
     line = input(prompt)
     if not sys.stdin.isatty():
-        print(_printable(line))
+        print(printable(line))
     return line.strip()
-
-
-def _printable(text: str) -> str:
-    """A server's text may hold the codes that drive a terminal, and could hide what is being approved."""
-    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)
