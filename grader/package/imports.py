@@ -82,7 +82,7 @@ def _redirected_import(node: _Import, package: str, *, is_for_types: bool) -> st
         elif is_for_types and module.startswith("course.") and isinstance(node, ast.ImportFrom):
             line = f"from typing import Any as {alias.asname or alias.name}"
         elif _carried_with(module):
-            line = line.replace("course.", f"{package}.support.", 1)
+            line = line.replace("course", f"{package}.support", 1)
             if isinstance(node, ast.Import) and not alias.asname:
                 line += f"; from {package} import support as course"
         lines.append((ast.unparse(single), line))

@@ -29,7 +29,7 @@ def test_it_passes_its_own_test_with_every_function_at_its_top(package, home):
     assert not {path.stem for path in (folder / "src/sample_agent").iterdir()} & set(made.__all__)
     project = tomllib.loads((folder / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     assert any(name.startswith("mcp>=2") for name in project["dependencies"])
-    assert not any(name.startswith(("torch", "tokens")) for name in project["dependencies"])
+    assert not any(name.startswith(("torch", "tokens", "course")) for name in project["dependencies"])
     environment = os.environ | {"PYTHONPATH": str(folder / "src")}
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=folder, env=environment, capture_output=True)
     assert b"2 passed" in done.stdout, done.stdout.decode()
