@@ -34,15 +34,15 @@ class Replies:
     """The model's, each written once. A file keeps them, so that a run can be scored again without the model."""
 
     def __init__(self, file: Path | None = None) -> None:
-        self._file, self._source = file, [os.environ.get(it) for it in ("COURSE_BASE_URL", "COURSE_MODEL")]
-        self._source.append(os.environ.get("COURSE_API_MODEL"))
+        self._file = file
+        self._source = [os.environ.get(it) for it in ("COURSE_BASE_URL", "COURSE_MODEL", "COURSE_API_MODEL")]
         lines = file.read_bytes().splitlines() if file and file.exists() else []
         self._known: dict[str, str] = dict(map(json.loads, lines))
         self.can_prefill = not self._source[0]
 
     @cached_property
     def llm(self) -> Speaker:
-        return connect() if any(self._source[:2]) else connect(MODEL)
+        return connect(default=MODEL)
 
     def chat_many(self, prompts: Sequence[Any], n: int = 1, **options: Any) -> list[str]:
         keys = [json.dumps([self._source, *it]) for it in each_reply(prompts, n, options)]

@@ -30,9 +30,8 @@ from grader import check, demo, hint, mine, progress, replay, reveal
 # the new code and waits. Read it, and type `y` only if you would run it yourself.
 
 # %% tags=["live"]
-is_local = not os.environ.get("COURSE_BASE_URL")
-has_chosen = not is_local or os.environ.get("COURSE_MODEL")
-llm = connect() if has_chosen else connect("ibm-granite/granite-4.0-350m")
+llm = connect(default="ibm-granite/granite-4.0-350m")
+is_local = not os.environ.get("COURSE_BASE_URL")  # Only then can we start its reply for it.
 
 task = TASKS[0]
 workspace = Workspace.of(demo, task.files)
