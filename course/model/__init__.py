@@ -24,6 +24,7 @@ def load_model(name: str | None = None, *, adapter: str | os.PathLike[str] | Non
 
     name: a Hugging Face name or a folder. Without one it is COURSE_MODEL, the adapter's own base, or the default.
     adapter: the folder of a LoRA adapter, as PEFT saves it. If its files change, the next call gives the new weights.
+        Loading one frees the weights of earlier ones until they are used again.
     """
     from course.model.loaded import local_model
 

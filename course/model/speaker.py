@@ -54,8 +54,11 @@ class Speaker(ABC):
     def chat(self, prompt: Prompt, **options: Unpack[ReplyOptions]) -> str:
         """The reply to a list of messages, or the continuation of a string. It is greedy unless given a temperature.
 
-        prefill: the start of the reply, which is left out of the result.
-        schema, regex or choices: the shape that the reply is held to.
+        prefill: the start of the reply, which is left out of the result. A word's token holds the space before it, so
+            end without one.
+        schema, regex or choices: the shape that the rest is held to, unless max_tokens cuts it short. A schema that
+            cannot be enforced is an error. JSON has the spacing of json.dumps and the schema's order of keys. An object
+            that lists properties gets no others, unless it sets additionalProperties or the schema has allOf or oneOf.
         tools: Chat Completions tools. Calls come back as raw text, such as <tool_call>...</tool_call>.
         stop, max_tokens (128), temperature (0), top_p (1), seed: as in Chat Completions.
         """
@@ -78,7 +81,7 @@ class Speaker(ABC):
 
     @abstractmethod
     def choose(self, prompt: Prompt, options: Iterable[str], prefill: str = "") -> str:
-        """The option with the best score."""
+        """The option with the best score. If its tokens begin another's (F1, F12), that one's share is taken out."""
 
 
 def each_reply(prompts: Sequence[Prompt], n: int, options: Mapping[str, Any]) -> list[tuple[Prompt, dict[str, Any]]]:
