@@ -3,10 +3,11 @@
     CONFORMANCE_DATA=DIR python benchmarks/services.py [--services bank] [--setups trained llama.cpp]
 
 DIR/services/NAME has examples.jsonl and tests.jsonl. The whole of it takes over an hour on two cores. With --keep, a
-second run goes on from the first's trainings.
+second run goes on from the first's trainings and replies.
 """
 
 import argparse
+import json
 import os
 import shutil
 import sys
@@ -45,15 +46,16 @@ AT_ONCE = 4
 def trained(examples: Path, adapter: Path) -> Path:
     if (adapter / WEIGHTS_FILE).exists():
         return adapter
-    began, peak = time.monotonic(), 0
+    began, busy, peak = time.monotonic(), 0.0, 0
     with psutil.Popen([sys.executable, "-m", "course_cli", "train", str(examples), "--out", str(adapter)]) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
+                busy, peak = sum(process.cpu_times()[:2]), max(peak, process.memory_info().rss)
             time.sleep(0.1)
     if process.returncode:
         raise CourseError("course train did not finish.")
-    print(f"{adapter.name}: course train took {time.monotonic() - began:.0f} s and {peak / 1e9:.1f} GB", flush=True)
+    took = f"{time.monotonic() - began:.0f} s, {busy:.0f} s of processor time and {peak / 1e9:.1f} GB"
+    print(f"{adapter.name}: course train took {took}", flush=True)
     return adapter
 
 
@@ -77,9 +79,18 @@ def server_for(setup: str, service: Path, work: Path, llama_server: str) -> Iter
 
 
 def measure(setup: str, service: Path, work: Path, options: argparse.Namespace) -> list[Scored]:
-    checks = checks_of(read_examples(service / "tests.jsonl"))
-    with server_for(setup, service, work, options.llama_server) as address:
-        scored = list(score(checks, client_for(address), "any", AT_ONCE))
+    checks = checks_of(read_examples(service / "tests.jsonl")[: options.tests])
+    kept = work / f"replies-{service.name}-{setup}.jsonl"
+    replies = map(json.loads, kept.read_bytes().splitlines() if kept.exists() else [])
+    scored = list(map(Scored, checks, replies))
+    if checks_left := checks[len(scored) :]:
+        with (
+            server_for(setup, service, work, options.llama_server) as address,
+            kept.open("a", encoding="utf-8") as file,
+        ):
+            for one in score(checks_left, client_for(address), "any", AT_ONCE):
+                scored.append(one)
+                print(json.dumps(one.reply), file=file, flush=True)
     first, second = halves(scored)
     print(f"\n{service.name}: {SETUPS[setup]}")
     if options.misses:
@@ -92,7 +103,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--services", nargs="+", metavar="NAME", help="default: all")
     parser.add_argument("--setups", nargs="+", choices=SETUPS, default=list(SETUPS))
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="where to keep the adapters")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="where to keep the adapters and the replies")
+    parser.add_argument("--tests", type=int, metavar="N", help="only the first N conversations of each service's tests")
     parser.add_argument("--misses", action="store_true", help="show those of each file's first half")
     parser.add_argument("--llama-server", default="llama-server", metavar="PROGRAM")
     options = parser.parse_args()

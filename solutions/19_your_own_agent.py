@@ -1,55 +1,83 @@
 # %% [markdown]
 # # 19. Your own agent
 #
-# Nothing in your loop knows about flights. In this lesson you go through the whole method once more, for a library's
-# desk: tools, tests, a baseline, episodes, training, and the measure. Then you take the agent out of the notebook.
+# Nothing in your loop knows about flights. An agent for another service needs two things from you: **its tools**, and
+# **example conversations**. Here you teach a small model to run a library's desk, measure it, and take it out of the
+# notebook.
 #
-# Four cells are marked **Yours to replace**. Go through the lesson once with the library. Then put a domain of your
-# own in those four, give `FOLDER` in section 6 a new name, and run it again.
+# Three cells are marked **Yours to replace**. Go through the lesson once with the library. Then put a service of your
+# own in those three, and run it again. The model that you train is lesson 17's, so there is nothing more to download.
 #
 # **You will build** `closest_name`, `try_conversation`, `ungrounded` and `leaked`. **Time:** {time}.
 
 # %%
-import copy
+import datetime
 import difflib
-import itertools
 import json
-import random
 import re
-from typing import Any
+import sqlite3
+from pathlib import Path
+from typing import Any, Literal
+
+from dateutil.parser import parse
+from IPython.display import display
 
 from course import connect, load_model
-from course.agent import Chat, Toolbox, Unsettled, asker
-from course.training import Turn, made_up_names, script_with_small_talk, simulate
+from course.agent import Chat, Toolbox, asker, chat_tools, was_said
+from course.training import read_transcripts
 from course.views import (
-    conversation_view,
+    mending_view,
     outcomes_view,
     results,
     save_desk,
+    save_examples,
     save_results,
-    table,
     thread,
     try_all,
 )
 from grader import check, hint, mine, progress, replay, reveal
 
 # %% [markdown]
+# ## A prompt is not enough
+#
+# `Toolbox.of` makes a schema of a typed Python function. So perhaps a new service needs only that, and a prompt. Here
+# the usual model must call, and lesson 5's grammar makes every call well formed. Is it the call that was asked for?
+
+
+# %% tags=["live"]
+def reserve_book(title: str, day: datetime.date, copies: int):
+    """Keep copies of a book for a member to collect on a day."""
+
+
+offered = chat_tools(Toolbox.of(writes=[reserve_book]).schemas)
+for request in ["Six copies of Dune for Friday, please", "Can you keep Emma for me?"]:
+    prompt = [
+        {"role": "system", "content": "Library desk. Today is Monday 2027-03-01."},
+        {"role": "user", "content": request},
+    ]
+    response = connect().reply(prompt, offered, tool_choice="required", parallel_tool_calls=False)
+    display(thread([prompt[1], response["choices"][0]["message"]]))
+
+# %% [markdown]
+# Friday is 2027-03-05, and the second person gave no day at all. The model usually gets the date wrong, and makes up
+# what nobody said. We will let code work out dates, and teach the rest by example.
+#
 # {diagram the_method}
 #
 # ## 1. Tools
 #
-# Keep lesson 16's three rules. They are what lets a small model do the job.
+# Four rules let a small model do the job.
 #
-# - **Arguments are words that the model can copy**, and each may be left out. If one is missing or unclear, raise
-#   `Unsettled(what is lacking, a sentence)`.
-# - **A read returns a sentence**, which the person sees as it stands.
-# - **A write changes nothing, and returns a move.** To refuse, the write raises `ValueError`. After a yes,
-#   `apply(move, key)` makes the move, and says what it did. After a crash `apply` may get the same `key` again, and
-#   must not act twice.
+# - **The model copies, and code converts.** A number is an `int` and a choice is a `Literal`. A date comes as the
+#   person's own words, which the tool turns into a `date`.
+# - **Every argument may be left out.** A tool that lacks one, or refuses, raises `ValueError` with a short sentence.
+# - **A read returns data**, a few fields of it. The model answers from that in its own words.
+# - **A write returns a move**, as in lesson 16: text that says exactly what would be done. After a yes, `apply` makes
+#   it. After a crash `apply` may get the same move again, so a second time must change nothing more.
+#
+# ### Exercise: `closest_name` (medium, 10 minutes, optional)
 #
 # People write "the hobit" for *The Hobbit*. The model copies that, so your code needs to find the name.
-#
-# ### Exercise: `closest_name` (medium, 10 minutes)
 #
 # Return the one of `names` that `words` means, spelt as it is in `names`, or `None`. Compare in lower case, and ignore
 # white space around `words`. Go by the first of these rules that any name fits:
@@ -85,189 +113,128 @@ def closest_name(words: str, names: list[str]) -> str | None:
 
 
 # %% [markdown]
-# **Yours to replace (1 of 4).** `DATA` is the world, as plain dicts and lists. `open_desk(data)` gives the tools for
-# one copy of it, and `rows(data)` is the table that you want to watch. Keep all that `open_desk` needs inside it, but
-# for `Toolbox`, `Unsettled` and `mine`: at the end it is copied out into a file. Three to six tools, with one or two
-# arguments each, are about what five minutes of training can teach.
+# ### The desk
+#
+# **Yours to replace (1 of 3).** `open_desk(path)` gives the tools for one SQLite database. With `":memory:"` that is a
+# new world to play in, and with a file's name it outlives a restart. `was_said` is a guard, which leaves out a text
+# argument that nobody said. Three to five tools are about what a few minutes of training can teach.
 
-# %% tags=["live"]
-SYSTEM = "Library desk."
-DATA = {
-    "shelf": {
-        "Dune": 2,
-        "Emma": 1,
-        "Beloved": 1,
-        "The Hobbit": 3,
-        "Things Fall Apart": 1,
-        "Frankenstein": 1,
-        "The Left Hand of Darkness": 1,
-        "Persuasion": 0,
-    },
-    "loans": {"Emma": 3, "Frankenstein": 10},  # The days until each is due.
+# %% tags=["live"] minutes=3
+NAME = "books"  # Your files are named after it.
+BOOKS = {
+    "Dune": {"author": "Frank Herbert", "shelf": "F-204", "copies": 8},
+    "Emma": {"author": "Jane Austen", "shelf": "C-117", "copies": 5},
+    "Beloved": {"author": "Toni Morrison", "shelf": "M-630", "copies": 12},
+    "The Hobbit": {"author": "John Tolkien", "shelf": "T-958", "copies": 7},
+    "Frankenstein": {"author": "Mary Shelley", "shelf": "S-341", "copies": 3},
+    "Things Fall Apart": {"author": "Chinua Achebe", "shelf": "A-725", "copies": 10},
+    "Kokoro": {"author": "Natsume Soseki", "shelf": "K-483", "copies": 4},
+    "Pedro Paramo": {"author": "Juan Rulfo", "shelf": "R-562", "copies": 6},
+    "Silent Spring": {"author": "Rachel Carson", "shelf": "N-879", "copies": 9},
 }
+Edition = Literal["paperback", "large print"]
 
 
-def rows(data):
-    return [
-        {"title": title, "on the shelf": copies, "due in": data["loans"].get(title, "")}
-        for title, copies in data["shelf"].items()
-    ]
+def to_date(words, today):
+    if words.lower() in ("today", "tomorrow"):
+        return today + datetime.timedelta(days=words.lower() == "tomorrow")
+    try:
+        return parse(re.sub(r"\b(the|this|next)\b", "", words.lower()), default=today)
+    except (ValueError, OverflowError):
+        raise ValueError("The day is missing.") from None
 
 
-def open_desk(data):
-    shelf, loans, receipts = data["shelf"], data["loans"], {}
+def open_desk(path, today=None):
+    db = sqlite3.connect(path, check_same_thread=False)
+    db.row_factory = sqlite3.Row
+    db.execute("""CREATE TABLE IF NOT EXISTS holds AS
+        SELECT 'Emma' title, 2 copies, 'paperback' edition, '2027-03-04' day""")
 
-    def one_of(names, title, otherwise):
+    def one_of(names, title):
         if found := mine.closest_name(title, list(names)):
             return found
-        raise Unsettled("title", otherwise)
+        raise ValueError(f"There is no {title}." if title else "The title is missing.")
 
-    def in_catalogue(title):
-        return one_of(shelf, title, f"We have no {title}." if title else "I need a title.")
+    def find(title: str = ""):
+        """Give a book's author, its shelf and how many copies the library has."""
+        book = one_of(BOOKS, title)
+        return {"title": book, **BOOKS[book]}
 
-    def find(title=""):
-        """Say whether a book is in."""
-        book = in_catalogue(title)
-        return f"{book} is on the shelf." if shelf[book] else f"{book} is out."
+    def my_holds():
+        """List the books that the member has reserved."""
+        return [dict(row) for row in db.execute("SELECT * FROM holds")]
 
-    def my_loans(title=""):
-        """Say when a book is due, or list all the member's books."""
-        asked = mine.closest_name(title, list(loans))
-        due = [f"{book} is due in {loans[book]} days." for book in ([asked] if asked else loans)]
-        return " ".join(due) or "You have no books."
+    def reserve(title: str = "", day: str = "", copies: int = 1, edition: Edition = "paperback"):
+        """Keep copies of a book for the member to collect on a day."""
+        book, now = one_of(BOOKS, title), today or datetime.date.today()
+        if not 1 <= copies <= BOOKS[book]["copies"]:
+            raise ValueError(f"The limit is {BOOKS[book]['copies']} copies.")
+        if (date := to_date(day, now)) < now:
+            raise ValueError(f"{date} has passed.")
+        return f"reserve {copies} x {book} ({edition}) for {date}"
 
-    def borrow(title=""):
-        """Lend the member a book."""
-        book = in_catalogue(title)
-        if book in loans or not shelf[book]:
-            raise ValueError(f"You already have {book}." if book in loans else f"{book} is out.")
-        return f"borrow {book}"
-
-    def give_back(title=""):
-        """Take a book back."""
-        return f"return {one_of(loans, title, my_loans())}"
-
-    def renew(title=""):
-        """Let the member keep a book for longer."""
-        return f"renew {one_of(loans, title, my_loans())}"
+    def cancel(title: str = ""):
+        """Cancel the member's hold on a book."""
+        return f"cancel {one_of([hold['title'] for hold in my_holds()], title)}"
 
     def apply(move, key):
-        if key not in receipts:
-            verb, book = move.split(" ", 1)
-            if verb == "return":
-                del loans[book]
-            else:
-                loans[book] = loans.get(book, 0) + 14
-            shelf[book] += {"borrow": -1, "return": 1, "renew": 0}[verb]
-            state = f"yours for {loans[book]} days" if book in loans else "back"
-            receipts[key] = f"{book} is {state}."
-        return receipts[key]
+        new = re.fullmatch(r"reserve (\d+) x (.+) \((.+)\) for (.+)", move)
+        book = new[2] if new else move.removeprefix("cancel ")
+        with db:  # A book has one hold at most, so the same move twice is the same as once.
+            db.execute("DELETE FROM holds WHERE title = ?", [book])
+            if new:
+                row = book, int(new[1]), new[3], new[4]
+                db.execute("INSERT INTO holds VALUES (?, ?, ?, ?)", row)
+        return f"Done: {move}"
 
-    return Toolbox.of(reads=[find, my_loans], writes=[borrow, give_back, renew], apply=apply)
+    reads, writes = [find, my_holds], [reserve, cancel]
+    return Toolbox.of(reads=reads, writes=writes, apply=apply, was_said=was_said)
+
+
+def rows(desk):  # The table that you want to watch.
+    return json.loads(desk.tools["my_holds"]())
 
 
 # %% [markdown]
-# ## 2. Tests, before anything else
+# ## 2. Tests, before any example
 #
-# Write the tests now, before you have seen a template or a reply, and better still ask someone else to. Write them as
-# people really type. `says` is the messages, `wants` is the moves that the person will approve, and `hears` is words
-# that must be in some reply. The library's were written by a language model that was told only what the desk can do.
+# Write them as people really type, and better still ask someone else to. `says` is the messages, `wants` is the moves
+# that the person will approve, and `hears` is words that must be in some reply. Any other proposal fails the test.
+# Each test gets a new desk, at which it is always Monday 2027-03-01. A language model wrote the library's tests, and
+# then its examples.
 #
-# Any proposal that is not in `wants` fails the test, even one that the person corrects in their next message. So put a
-# correction in the same message. A test with only `says` checks that nothing is proposed, and no more.
-#
-# **Yours to replace (2 of 4).** Ten tests are a start, and twenty are better.
+# **Yours to replace (2 of 3).** Ten tests are a start, and twenty are better.
 
 # %% tags=["live"]
 TESTS = [
-    # Borrow
+    {"says": ["where would i find silent spring?"], "hears": ["N-879"]},
+    {"says": ["Is Kokoro in your collection?", "And who's the writer?"], "hears": ["Soseki"]},
+    {"says": ["how many copies of pedro paramo does the library own"], "hears": ["6"]},
+    {"says": ["Remind me what I've got waiting for me"], "hears": ["Emma"]},
     {
-        "says": ["Hi, could I take out Things Fall Apart, please?"],
-        "wants": ["borrow Things Fall Apart"],
+        "says": ["Hi, could you put 4 copies of Silent Spring aside for Thursday?"],
+        "wants": ["reserve 4 x Silent Spring (paperback) for 2027-03-04"],
     },
     {
-        "says": ["do you have the hobbit in at the moment", "oh good, i'll take it"],
-        "wants": ["borrow The Hobbit"],
-        "hears": ["on the shelf"],
+        "says": ["my dad needs kokoro in large print, he'll come by on March 18th"],
+        "wants": ["reserve 1 x Kokoro (large print) for 2027-03-18"],
     },
     {
-        "says": ["I'd like to check out a book", "Beloved, by Toni Morrison"],
-        "wants": ["borrow Beloved"],
-    },
-    {"says": ["can i borow dune"], "wants": ["borrow Dune"]},
-    {
-        "says": [
-            "Is Persuasion available?",
-            "Ah, shame. Can I get The Left Hand of Darkness then?",
-        ],
-        "wants": ["borrow The Left Hand of Darkness"],
-        "hears": ["is out"],
+        "says": ["I'd like to reserve three copies of Pedro Paramo", "Saturday would suit me"],
+        "wants": ["reserve 3 x Pedro Paramo (paperback) for 2027-03-06"],
     },
     {
-        "says": ["My book club picked Beloved this month so I need to borrow a copy"],
-        "wants": ["borrow Beloved"],
-    },
-    # Return
-    {"says": ["returning frankenstein"], "wants": ["return Frankenstein"]},
-    {"says": ["Morning! I've got a book to drop off.", "It's Emma."], "wants": ["return Emma"]},
-    {
-        "says": ["Finally finished Emma, loved it. Here it is back, thanks!"],
-        "wants": ["return Emma"],
+        "says": ["can i get a book held for tomorrow", "the hobit"],
+        "wants": ["reserve 1 x The Hobbit (paperback) for 2027-03-02"],
     },
     {
-        "says": ["what have i got out right now", "ok id like to give frankenstein back"],
-        "wants": ["return Frankenstein"],
-        "hears": ["3 days", "10 days"],
+        "says": ["Which shelf has Kokoro?", "Actually, just hold it for me until the 9th"],
+        "wants": ["reserve 1 x Kokoro (paperback) for 2027-03-09"],
+        "hears": ["K-483"],
     },
-    # Renew
-    {"says": ["Renew Emma pls"], "wants": ["renew Emma"]},
-    {
-        "says": ["When is Emma due?", "Yikes, I'm only halfway. Can I keep it a bit longer?"],
-        "wants": ["renew Emma"],
-        "hears": ["3 days"],
-    },
-    {
-        "says": ["Would it be possible to extend my loan on Frankenstein? I'm away soon."],
-        "wants": ["renew Frankenstein"],
-    },
-    {
-        "says": ["hey i need to renew one of my books", "frankenstien", "cheers"],
-        "wants": ["renew Frankenstein"],
-    },
-    # Questions only
-    {
-        "says": ["Could you remind me which books I have and when they're due back?"],
-        "hears": ["3 days", "10 days"],
-    },
-    {
-        "says": ["is there a copy of dune in?", "what about persuasion"],
-        "hears": ["on the shelf", "is out"],
-    },
-    {"says": ["how long do i have left on frankenstein"], "hears": ["10 days"]},
-    # Two jobs
-    {
-        "says": [
-            "Hello, I'm bringing back Emma.",
-            "Have you got Dune?",
-            "Great, I'll borrow that one too.",
-        ],
-        "wants": ["return Emma", "borrow Dune"],
-        "hears": ["on the shelf"],
-    },
-    {
-        "says": [
-            "need more time with emma, can you renew it",
-            "also put the hobbit on my card please",
-        ],
-        "wants": ["renew Emma", "borrow The Hobbit"],
-    },
-    # Nothing should happen
-    {
-        "says": [
-            "I was thinking of borrowing something",
-            "actually never mind, got enough to read. bye!",
-        ],
-    },
+    {"says": ["Bought my own Emma, so please drop that hold"], "wants": ["cancel Emma"]},
+    {"says": ["do i have any reservations", "ok get rid of it"], "wants": ["cancel Emma"]},
+    {"says": ["Good afternoon!", "Only looking around today, thanks"]},
 ]
 
 # %% [markdown]
@@ -312,253 +279,294 @@ def try_conversation(chat: Chat, test: dict[str, list[str]]) -> dict[str, Any]:
 
 
 # %% [markdown]
-# ## 3. A baseline
+# ### A baseline
 #
-# Measure the cheap way first: the usual model, the tools' schemas and a few rules. If that is good enough, stop here.
+# Measure the cheap way first: the usual model, the schemas and a rule. If that is good enough, stop here. With
+# `tells_data=False` a reply leaves out the tools' data, so a fact is heard only if the model tells it.
 
 
-# %% tags=["live"] minutes=4
-def new_chat(llm, system, data=None, sentences=None):
-    toolbox = open_desk(data or copy.deepcopy(DATA))
-    ask = asker(mine, llm, toolbox, [{"role": "system", "content": system}], max_tokens=80)
-    return Chat(mine, ask, toolbox, sentences=sentences, max_calls=4)
+# %% tags=["live"] minutes=3
+def new_desk():
+    return open_desk(":memory:", datetime.date(2027, 3, 1))
+
+
+def new_chat(llm, desk, preamble=()):
+    ask = asker(mine, llm, desk, preamble, max_tokens=80)
+    return Chat(mine, ask, desk, max_calls=4, tells_data=False)
 
 
 COUNT = len(TESTS)
-rules = f"{SYSTEM} Call a tool for every request, and copy the person's words into it."
-baseline = try_all(mine.try_conversation, lambda: new_chat(connect(), rules), TESTS[:COUNT])
+rule = [{"role": "system", "content": "Call a tool for each request, with the person's words."}]
+baseline = try_all(
+    mine.try_conversation, lambda: new_chat(connect(), new_desk(), rule), TESTS[:COUNT]
+)
 outcomes_view(baseline)
 
 # %% [markdown]
-# It usually gets few right: it chats when it should call, or calls the wrong tool. That is the figure to beat.
+# It usually gets few right. That is the figure to beat.
 #
-# ## 4. Episodes
+# ## 3. Examples
 #
-# The simulator needs a **script**: a list of the kinds of thing that a person may say, each with the right response.
-# What they say is a template:
+# Write conversations as you wish they went, with a blank line between them. In such a **transcript**, a line is the
+# `person`'s message, a `call`, or the `agent`'s words. `read_transcripts` runs each call on a new desk and fills in its
+# result. To show what the desk would not give, such as a denial, write a `result` line yourself.
 #
-# | In a template | Means |
-# | --- | --- |
-# | `[lend me\|give me\|]` | one of these, here perhaps nothing |
-# | `{take}` | one of the phrases, or of the world's values, with that name |
-# | `<title {title}>` | these words are said, and the call copies them into its argument `title` |
-# | `<size=large>huge` | "huge" is said, and the call gets `size="large"` |
+# - **Vary the words.** The model will know only the ways of asking that it has seen. A transcript that stops at the
+#   call is a cheap way to show one more. Its tool is not run, so use any names.
+# - **Show each path several times:** each argument missing and then given, "it", a refusal, a greeting.
+# - **Answer from the result.** A number, id or name that the conversation lacks is an error here. In a chat, the person
+#   would see `[?]` in its place.
 #
-# Keep "the" and "my" outside the angle brackets. The model may still copy them, so let your tools ignore them. The
-# simulator adds slips of the finger, changes the letter case and drops small words, so you need not.
-#
-# Each `Turn` has its templates in `says`, and may have:
-#
-# - `call`: the tool to call, or `"same"` for the last one again.
-# - `reply`: words to say, in place of a call.
-# - `after`: the situations in which it may come, with `*` as a wildcard. The first is `"start"`. A result of the
-#   tool `borrow` leaves `"borrow:done"`, `"borrow:denied"` or `"borrow:failed"`, or `"borrow:title"` if it raised
-#   `Unsettled("title", ...)`. Without `after`, the turn may always come.
-# - `keep`: arguments that carry over from the last call. This is how "it" is taught.
-# - `weight`: how often it is drawn, beside the others that may come. It is 1 unless given.
-#
-# `CLOSINGS` is what the assistant says after a result, by situation. The first that fits counts.
-#
-# `script_with_small_talk` adds greetings, thanks, a late "yes", "never mind" and requests that are off the topic. It
-# also adds these phrases: `{pre}` (a greeting, a reason or nothing), `{post}` and `{ask}` (the end of a request, and of
-# a question), `{please}`, `{i_want}` ("I'd like to"), `{i_need}` ("I'd like"), `{sorry}` ("No wait,"), and `{lead}` and
-# `{end}` (around a short answer).
-#
-# **The model will know only the ways of asking that you list.** So list many: twenty verbs, not three, and hints as
-# well as orders. Give every tool a request with its values, one without, and one that says "it". With two arguments,
-# let the tool ask for the first that is missing, and add a turn for each, which keeps the other if it was given:
-# `Turn(call="same", after=["reserve:day"], keep=["room"], ...)`.
-#
-# **Yours to replace (3 of 4).**
+# **Yours to replace (3 of 3).** Write about ten for each tool. Skim these.
 
-# %% tags=["live"]
-PHRASES = {
-    "T": ["<title {title}>"] * 6
-    + ["[the book|the novel|my copy of|a copy of] <title {title}>", "<title {title}>[,|] by {by}"],
-    "by": ["{any_name} {invented}"],
-    "some": ["a book", "something", "one of my books", "my book", "a novel", "a loan", "one"],
-    "it": ["it", "it", "that", "that one", "this one", "a copy"],
-    "take": ["[borrow|borrow|check out|take out|loan|take home|get|grab|pick up|have|take|read]"],
-    "lend": ["[lend me|loan me|give me|issue me|get me|check out|sign out|put me down for]"],
-    "return": ["[return|return|give back|hand in|bring back|drop off|check in|hand back|turn in]"],
-    "renew": ["[renew|renew|extend|prolong|extend my loan of|push back the due date of]"],
-    "time": ["[more time|another week|two more weeks|longer|an extension|a renewal|extra days]"],
-    "done": ["[I finished|I've read|I'm done with|All done with|I gave up on|Finally through]"],
-    "slow": ["[I'm still reading|I haven't finished|I'm not done with|I'm halfway through]"],
-    "why": [""] * 6 + [" for my [book club|class|trip|kids|essay|weekend]", " [today|now]"],
-}
-ANSWERED = ["find:done", "borrow:done", "renew:done"]
-TURNS = [
-    Turn(
-        call="borrow",
-        weight=6,
-        says=[
-            "{pre}{i_want} {take} [{T}|{T}|{some}]{why}{post}",
-            "{pre}[Can I|Could I|May I|Let me|I'll] {take} [{T}|{T}|{some}]{why}{ask}",
-            "{pre}{please}{lend} [{T}|{T}|{some}]{why}{post}",
-            "{pre}[{take}|{i_need}|Borrowing|Checking out] {T}{why}{post}",
-            "{pre}{please}[put {T} on my card|check {T} out to me|add {T} to my loans]{post}",
-            "{pre}I [heard|was told] {T} is [great|good]. [{i_want}|Can I] {take} it{post}",
-        ],
-    ),
-    Turn(
-        call="give_back",
-        weight=6,
-        says=[
-            "{pre}[{i_want} |{please}|I'm here to ]{return} [{T}|{T}|{some}]{post}",
-            "{pre}{done} {T}[,|.] [{return} it|you can have it back|take it back]{post}",
-            "{pre}[I'm |][returning|bringing back|dropping off|handing in] [{T}|{some}]{post}",
-            "{pre}[{i_want} [give|bring|hand] {T} back|Here is {T} back|{done} {T}]{post}",
-            "{pre}[Mark {T} as returned|Take {T} off my card|{T} is going back]{post}",
-            "{pre}[I've brought|I brought|I'm bringing] {T} back{post}",
-        ],
-    ),
-    Turn(
-        call="renew",
-        weight=6,
-        says=[
-            "{pre}[{i_want} |{please}]{renew} [{T}|{T}|{some}]{post}",
-            "{pre}{i_need} {time}[ with {T}| on {T}| for {T}| to finish {T}| with {some}|]{post}",
-            "{pre}{slow} {T}[,|.] [{please}{renew} it|{i_need} {time}]{post}",
-            "{pre}[Can I|{i_want}] [keep|hold on to|hang on to] [{T}|{some}] [a bit |]longer{ask}",
-            "{pre}{T} is [due soon|nearly due|so long][,|.] [{renew} it|{i_need} {time}]{post}",
-        ],
-    ),
-    Turn(
-        call="find",
-        weight=5,
-        says=[
-            "{pre}[Is|is] {T} [in|available|on the shelf|there|in stock|free|out|back yet]{ask}",
-            "{pre}[Do you have|Have you got|Got|Any copies of|Do you stock] {T}[ in|]{ask}",
-            "{pre}[{please}check|I wonder|Tell me|Do you know] if {T} is [in|available]{ask}",
-            "{pre}[I'm looking for {T}|Can you look up {some}|Is {some} available]{ask}",
-        ],
-    ),
-    Turn(
-        call="my_loans",
-        weight=5,
-        says=[
-            "{pre}[What|Which books] [do I have|have I got][ out| on loan| checked out|]{ask}",
-            "{pre}[What|Which ones] [am I borrowing|have I borrowed|did I take][ right now|]{ask}",
-            "{pre}[Remind me|Tell me|I forget] [what I have out|when {T} is due]{post}",
-            "{pre}How [many days|much time] [is left|do I have left] [on|with|for] {T}{ask}",
-            "{pre}[When is|What's the due date of|How long do I have] [{T}|{some}][ due|]{ask}",
-            "{pre}When [are my books due|do I have to {return} {T}|is everything due]{ask}",
-            "{pre}[{please}[list|show] my [loans|books]|What's on my card|Anything overdue]{ask}",
-        ],
-    ),
-    # Requests with no title.
-    Turn(
-        call="borrow",
-        weight=2,
-        says=["{pre}[{i_want} {take}|Can I {take}|{please}{lend}] {some}{post}"],
-    ),
-    Turn(
-        call="give_back",
-        weight=2,
-        says=[
-            "{pre}[{i_want} |{please}]{return} {some}{post}",
-            "{pre}[{i_want} make a return|I brought {some} back|I have {some} to {return}]{post}",
-        ],
-    ),
-    Turn(
-        call="renew",
-        weight=2,
-        says=["{pre}[{i_want} |{please}]{renew} {some}{post}", "{pre}{i_need} {time}{post}"],
-    ),
-    # The title that was missing, and a correction.
-    Turn(
-        call="same",
-        after=["*:title"],
-        weight=90,
-        says=[
-            "{lead}[||it's |the one called ]{T}{end}",
-            "{lead}[{T}|the <title {title}> one]{end}",
-        ],
-    ),
-    Turn(
-        call="same",
-        after=["find:done", "*:denied", "*:failed"],
-        weight=8,
-        says=["{sorry} [I meant|make that|] {T}{end}", "[And|What about|How about] {T}{ask}"],
-    ),
-    # "It".
-    Turn(
-        call="borrow",
-        after=["find:done"],
-        keep=["title"],
-        weight=30,
-        says=["{lead}[{i_want} {take}|I'll {take}|Can I {take}|{please}{lend}|{take}] {it}{post}"],
-    ),
-    Turn(call="renew", after=ANSWERED, keep=["title"], weight=2, says=["{lead}{renew} {it}{post}"]),
-    Turn(call="give_back", after=ANSWERED, keep=["title"], weight=2, says=["{return} {it}{post}"]),
-    Turn(
-        call="renew",
-        after=["my_loans:done"],
-        keep=["title"],
-        weight=12,
-        says=["{lead}[{please}|{i_want} ]{renew} [{it}|{T}]{post}", "{lead}{i_need} {time}{post}"],
-    ),
-    Turn(
-        call="give_back",
-        after=["my_loans:done"],
-        keep=["title"],
-        weight=8,
-        says=["{lead}[{please}|{i_want} |I'll ]{return} [{it}|{T}]{post}"],
-    ),
-    # A change of mind inside one message, and a request that is none.
-    Turn(call="borrow", says=["{lend} {title}. {sorry} [I mean|make that|] {T}{end}"]),
-    Turn(call="renew", says=["{renew} {title}. {sorry} [I mean|make that|] {T}{end}"]),
-    Turn(
-        reply="All right. I will leave it.",
-        weight=3,
-        says=[
-            "{pre}[Don't|Do not|No need to|Please don't] [{lend}|{return}|{renew}] {title}{post}",
-            "{pre}I [might|may] [{take}|{return}|{renew}] {title}[ later|, but not yet]{post}",
-        ],
-    ),
-]
-CLOSINGS = {"*:title": "Which book?", "*": "Anything else?"}
+# %% tags=["live"] minutes=3
+EXAMPLES = """
+person: Do you have Dune?
+call: find(title="Dune")
+agent: Yes, Dune is on shelf F-204.
+person: Who wrote it?
+agent: It is by Frank Herbert.
+person: Reserve it for Friday, please
+call: reserve(title="Dune", day="Friday")
+agent: It will be ready for you.
+
+person: who is the author of beloved
+call: find(title="beloved")
+agent: It is by Toni Morrison.
+person: how many have you got
+agent: We have 12 copies.
+person: great, keep 5 of them for the 12th
+call: reserve(title="beloved", day="the 12th", copies=5)
+
+person: How many copies of Frankenstein are there?
+call: find(title="Frankenstein")
+agent: We have 3 copies.
+person: Where are they?
+agent: Frankenstein is on shelf S-341.
+person: What about Things Fall Apart?
+call: find(title="Things Fall Apart")
+agent: Things Fall Apart is on shelf A-725.
+
+person: I'm looking for The Hobbit
+call: find(title="The Hobbit")
+agent: Yes, The Hobbit is on shelf T-958.
+person: Could you save me one?
+call: reserve(title="The Hobbit")
+agent: Which day will you collect it?
+person: Wednesday, I think
+call: reserve(title="The Hobbit", day="Wednesday")
+
+person: where do you keep emma
+call: find(title="emma")
+agent: Emma is on shelf C-117.
+person: whose book is that
+agent: It is by Jane Austen.
+person: thanks a lot
+agent: You are welcome.
+
+person: what's the number of copies for things fall apart?
+call: find(title="things fall apart")
+agent: We have 10 copies.
+person: And the author?
+agent: It is by Chinua Achebe.
+person: I'll take that one in large print on 22 March
+call: reserve(title="things fall apart", day="22 March", edition="large print")
+
+person: Can you look a book up for me?
+call: find()
+agent: Which book?
+person: It's called Beloved
+call: find(title="Beloved")
+agent: Yes, Beloved is on shelf M-630.
+
+person: Have you got Ulysses?
+call: find(title="Ulysses")
+agent: Sorry, we do not have it.
+person: Then tell me how many of Dune you stock
+call: find(title="Dune")
+agent: We have 8 copies.
+
+person: Who wrote Frankenstein?
+call: find(title="Frankenstein")
+agent: It is by Mary Shelley.
+person: Please put it by for me, I'll be in tomorrow
+call: reserve(title="Frankenstein", day="tomorrow")
+
+person: What have I reserved?
+call: my_holds()
+agent: You have Emma on hold, for 2027-03-04.
+person: Cancel that, please
+call: cancel(title="Emma")
+agent: It is cancelled.
+
+person: is anything on hold for me
+call: my_holds()
+result: [{"title": "Moby Dick", "copies": 4, "edition": "large print", "day": "2027-05-21"}]
+agent: You have Moby Dick on hold, for 2027-05-21.
+person: i don't need it any more
+call: cancel(title="Moby Dick")
+
+person: When do I pick up my books?
+call: my_holds()
+result: [{"title": "Middlemarch", "copies": 1, "edition": "paperback", "day": "2027-08-13"}]
+agent: You have Middlemarch on hold, for 2027-08-13.
+person: Remove that one
+call: cancel(title="Middlemarch")
+
+person: list my holds
+call: my_holds()
+result: []
+agent: You have nothing on hold.
+
+person: I want to make a reservation
+call: reserve()
+agent: Which book?
+person: Dune, 2 copies
+call: reserve(title="Dune", copies=2)
+agent: Which day will you collect it?
+person: on Tuesday
+call: reserve(title="Dune", day="Tuesday", copies=2)
+agent: It will be ready for you.
+person: Thank you, bye
+agent: Goodbye.
+
+person: hold five copies of beloved for my class
+call: reserve(title="beloved", copies=5)
+agent: Which day will you collect it?
+person: let's say April 2nd
+call: reserve(title="beloved", day="April 2nd", copies=5)
+
+person: Please reserve Frankenstein in large print.
+call: reserve(title="Frankenstein", edition="large print")
+agent: Which day will you collect it?
+person: Sunday is best
+call: reserve(title="Frankenstein", day="Sunday", edition="large print")
+
+person: Could you keep something for me for Thursday?
+call: reserve(day="Thursday")
+agent: Which book?
+person: Things Fall Apart
+call: reserve(title="Things Fall Apart", day="Thursday")
+
+person: i need to order a novel for the 20th
+call: reserve(day="the 20th")
+agent: Which book?
+person: oh sorry, jane eyre
+call: reserve(title="jane eyre", day="the 20th")
+
+person: We need 9 copies of The Hobbit on Saturday
+call: reserve(title="The Hobbit", day="Saturday", copies=9)
+agent: We have only 7 copies. How many would you like?
+person: make it 6 then
+call: reserve(title="The Hobbit", day="Saturday", copies=6)
+
+person: Book Dune for today
+call: reserve(title="Dune", day="today")
+result: Not done: reserve 1 x Dune (paperback) for 2027-03-01
+agent: All right. What would you like instead?
+person: I meant March 30
+call: reserve(title="Dune", day="March 30")
+
+person: I have to cancel a reservation
+call: cancel()
+agent: Which book?
+person: the Emma one
+call: cancel(title="Emma")
+agent: It is cancelled.
+
+person: cancel beloved
+call: cancel(title="beloved")
+agent: Sorry, you have no hold on it.
+person: then what did I order?
+call: my_holds()
+agent: You have Emma on hold, for 2027-03-04.
+
+person: Hello
+agent: Hello. I can find, reserve or cancel a book.
+person: which shelf is war and peace on
+call: find(title="war and peace")
+
+person: hey, good morning
+agent: Hello. I can find, reserve or cancel a book.
+person: nothing for now
+agent: Goodbye.
+
+person: What's the weather like?
+agent: Sorry, I can only find, reserve or cancel a book.
+person: Never mind, I'm just browsing.
+agent: Goodbye.
+
+person: Is Invisible Cities available?
+call: find(title="Invisible Cities")
+
+person: Tell me where The Color Purple is shelved
+call: find(title="The Color Purple")
+
+person: got any copies of dracula?
+call: find(title="dracula")
+
+person: Do you carry Small Island here?
+call: find(title="Small Island")
+
+person: Show me my reservations
+call: my_holds()
+
+person: I forget which books you are keeping for me
+call: my_holds()
+
+person: Do I have something to collect?
+call: my_holds()
+
+person: Set aside 3 copies of Wolf Hall for Monday
+call: reserve(title="Wolf Hall", day="Monday", copies=3)
+
+person: I'd like a large print Rebecca for 14 June
+call: reserve(title="Rebecca", day="14 June", edition="large print")
+
+person: tomorrow my book club needs eight copies of white teeth
+call: reserve(title="white teeth", day="tomorrow", copies=8)
+
+person: Can I pick up Never Let Me Go on May 7th?
+call: reserve(title="Never Let Me Go", day="May 7th")
+
+person: two of walden, large print, for friday pls
+call: reserve(title="walden", day="friday", copies=2, edition="large print")
+
+person: Hello! Would you hold Half of a Yellow Sun? My sister can fetch it on the 3rd.
+call: reserve(title="Half of a Yellow Sun", day="the 3rd")
+
+person: Please cancel my hold on Great Expectations
+call: cancel(title="Great Expectations")
+
+person: i won't be collecting persuasion after all
+call: cancel(title="persuasion")
+
+person: Take The Trial off my list, I've read it
+call: cancel(title="The Trial")
+
+person: I no longer want Snow Country. You can release it.
+call: cancel(title="Snow Country")
+
+person: scrap the reservation for ivanhoe
+call: cancel(title="ivanhoe")
+"""
 
 # %% [markdown]
-# Each episode is played in a new world. Give it other names than the real ones, so that remembering is of no use and
-# the model has to copy. `made_up_names(rng, count)` invents some that look like titles and people. For everyday
-# things, mix in a long list of your own. For days, sizes or times, list many spellings.
-#
-# `values(tool)` gives the `{names}` for one message about that tool, each as a list. Each is drawn on its own. Make
-# them mostly true of the world, or nearly every call will end in a refusal.
-#
-# **Yours to replace (4 of 4).**
-
+# `KEPT` is a file for more transcripts, which section 6 fills from real chats. Read some examples as the model will.
 
 # %% tags=["live"]
-def made_up_world(rng: random.Random):
-    titles = made_up_names(rng, 8)
-    data = {
-        "shelf": {title: rng.choice([0, 1, 1, 1, 2, 3]) for title in titles},
-        "loans": {title: rng.randint(2, 20) for title in titles[:2]},
-    }
-
-    def values(tool):
-        on_loan = list(data["loans"]) if tool in ("give_back", "renew", "my_loans") else []
-        return {"title": on_loan or titles}
-
-    return open_desk(data), values
-
+KEPT = Path(f"my_desks/{NAME}_kept.txt")
+KEPT.parent.mkdir(exist_ok=True)
+KEPT.touch()
+examples = read_transcripts(mine, EXAMPLES, new_desk)
+examples += read_transcripts(mine, KEPT.read_text(encoding="utf-8-sig"), new_desk)
+thread(examples[0]["messages"])
 
 # %% [markdown]
-# Always read some episodes. Run this a few times with other seeds: is each call what you would have done?
-
-# %% tags=["live"]
-script = script_with_small_talk(SYSTEM, TURNS, CLOSINGS, PHRASES)
-[an_episode] = next(simulate(script, made_up_world, seed=2))
-thread(an_episode[1:])
-
-# %% [markdown]
-# ## 5. Check the data
+# ## 4. Check the data
 #
-# Two faults in training data raise no error, and cost you the whole training. The first is a call with a value that
-# nobody said. The model cannot copy it, so it learns to *make values up*.
+# Two faults in examples raise no error, and cost you the whole training. The first is a call with a value that nobody
+# said. The model cannot copy it, so it learns to *make values up*. An *episode* is one example's messages.
 #
 # ### Exercise: `ungrounded` (medium, 10 minutes)
 #
@@ -592,9 +600,8 @@ def ungrounded(episode: list[dict[str, Any]]) -> list[tuple[str, Any]]:
 
 
 # %% [markdown]
-# The second fault is a test that has **leaked** into the training data, which is easily done when you mend a miss by
-# pasting its sentence into a template. The score then goes up, and means less. The usual check looks for runs of words
-# that the two share.
+# The second fault is a test that has **leaked** into the examples, which is easily done when you mend a miss by pasting
+# its sentence in. The score then goes up, and means less. The usual check looks for runs of words that the two share.
 #
 # ### Exercise: `leaked` (medium, 10 minutes)
 #
@@ -623,106 +630,160 @@ def leaked(messages: list[str], training: list[str], n: int = 7) -> list[str]:
 
 
 # %% tags=["live"]
-sample = [it for [it] in itertools.islice(simulate(script, made_up_world), 500)]
-in_training = [it["content"] for episode in sample for it in episode if it["role"] == "user"]
-in_tests = [message for test in TESTS for message in test["says"]]
-results(
-    {
-        "different messages": f"{len(set(in_training))} of {len(in_training)}",
-        "values that nobody said": sorted({it for one in sample for it in mine.ungrounded(one)}),
-        "tests that look leaked": mine.leaked(in_tests, in_training),
+def faults_in(examples):
+    episodes = [example["messages"] for example in examples]
+    taught = [it["content"] for episode in episodes for it in episode if it["role"] == "user"]
+    return {
+        "values that nobody said": [it for episode in episodes for it in mine.ungrounded(episode)],
+        "tests that look leaked": mine.leaked([it for t in TESTS for it in t["says"]], taught),
     }
-)
+
+
+results({"examples": len(examples), **faults_in(examples)})
 
 # %% [markdown]
-# Both lists should be empty, or hold only what you can explain. A value that you gave with `<size=large>` shows up
-# here, and is fine as long as there are only a few such words to learn.
+# Both lists should hold only what you can explain. The library's numbers were said as words, such as "five".
 #
-# ## 6. Train, and measure
+# ### Let a larger model draft more (optional)
 #
-# **This takes about five minutes** on two recent cores, and 20 minutes or more on older ones. It uses your code
-# from lesson 17. If you interrupt it, run it again to go on. An adapter is never overwritten, so after a change to the
-# script, name another folder.
+# A large model writes examples quickly, and some of them wrong. So code sifts its drafts, and you read what is left
+# before you paste it into `EXAMPLES`. This needs a larger model behind `COURSE_BASE_URL`, and a higher `DRAFTS`. The
+# usual one mostly shows you the sieve at work.
 
-# %% tags=["live"] minutes=6
-from course.training import BASE_MODEL, Recipe, train
+# %% tags=["live"] minutes=2
+from course.views import code, table
+
+DRAFTS = 1
+written, drafts = EXAMPLES.strip().split("\n\n"), []
+for number in range(DRAFTS):
+    model_on = written[number % len(written)]
+    order = (
+        f"Write one more like this, with other words and values, and nothing else.\n\n{model_on}"
+    )
+    draft = connect().chat(order, max_tokens=150, temperature=0.8).strip("`\n ")
+    try:
+        found = faults_in(read_transcripts(mine, draft, new_desk))
+        verdict = f"{found}" if any(found.values()) else "No fault found. Read it."
+    except Exception as error:
+        verdict = f"{error}"
+    drafts.append({"draft": code(draft), "verdict": verdict})
+table(drafts)
+
+# %% [markdown]
+# ### Write openings from templates (optional)
+#
+# Lesson 17's examples came from a script of templates, which is a quick way to many wordings.
+#
+# | In a template | Means |
+# | --- | --- |
+# | `[lend me\|give me\|]` | one of these, here perhaps nothing |
+# | `{title}` | one of the values with that name |
+# | `<title {title}>` | these words are said, and the call copies them into its text argument `title` |
+# | `{pre}`, `{post}` | a greeting or a reason, and the end of a request |
+#
+# The simulator adds small talk and slips of the finger. This cell prints the openings of a few conversations, for you
+# to paste into `EXAMPLES`. `docs/training.md` has the rest of what a script can do.
+
+# %% tags=["live"]
+from course.training import Turn, made_up_names, script_with_small_talk, simulate, transcript_of
+
+wordings = ["{pre}[Is|Have you got] <title {title}> [in|on the shelf|in stock]{post}"]
+script = script_with_small_talk("", [Turn(call="find", says=wordings)], {"*": "Anything else?"}, {})
+simulated = simulate(script, lambda rng: (new_desk(), lambda _: {"title": made_up_names(rng, 5)}))
+for _ in range(4):
+    [episode] = next(simulated)
+    print(transcript_of(episode[:3]), end="\n\n")
+
+# %% [markdown]
+# ## 5. Train, and measure
+#
+# So few examples could be learnt by heart. Training prevents that by **swapping** values.
+#
+# {diagram swapping}
+#
+# `Teaching` also chooses the number of steps, and counts a call's tokens and a fact's for more than mere wording. It
+# leaves out a tenth of the examples, as `teaching.held_out`. The adapter and the step are yours, from lesson 17.
+#
+# **This takes about three minutes** on two cores. If you interrupt it, run it again to go on. Whenever the examples
+# change, they get a new file and the adapter a new folder, so nothing is overwritten.
+
+# %% tags=["live"] minutes=4
+from course.training import BASE_MODEL, Teaching, read_examples
 from course.views import watch
 
 load_model().free_memory()  # The baseline's model.
-FOLDER = "my_adapters/library"
-STEPS = 140
-recipe = Recipe(steps=STEPS, tools=list(open_desk(DATA).tools))
-watch(train(mine, simulate(script, made_up_world, branches=2), recipe, FOLDER), recipe.steps)
+FILE = save_examples(examples, Path(f"my_desks/{NAME}.jsonl"))
+FOLDER = f"my_adapters/{FILE.stem}"
+STEPS = None  # To set a number of your own, name another FOLDER too.
+teaching = Teaching(read_examples(FILE), steps=STEPS)
+watch(teaching.train(mine, FOLDER), teaching.recipe.steps)
 
-# %% tags=["live"] minutes=2
+# %% tags=["live"] minutes=3
 trained = connect(BASE_MODEL, adapter=FOLDER)
-after = try_all(mine.try_conversation, lambda: new_chat(trained, SYSTEM), TESTS[:COUNT])
+after = try_all(mine.try_conversation, lambda: new_chat(trained, new_desk()), TESTS[:COUNT])
 outcomes_view(after)
 
 # %% [markdown]
-# Read each miss, and ask what *kind* it is.
+# It usually gets most right now, with a smaller model and no schema in its prompt. Ask what *kind* each miss is.
 #
 # | What you see | The cure |
 # | --- | --- |
 # | a good call, and a tool that cannot read its words | mend the tool. That needs no training |
 # | the wrong tool, or no call | more ways of asking for that tool, in words of your own |
-# | a value that is dropped, or cut short | more varied values, and a heavier turn with `keep` |
-# | a path that no turn has | a new turn |
+# | a value that is dropped, or the wrong fact | more examples of that path, with other values |
 # | every call is right, and it is still a miss | mend the test |
 #
-# Once you have mended a miss, that test has helped to write the script. Write new tests for the figure that you quote.
+# ## 6. Talk to it, and mend it
 #
-# ## Play: talk to it
+# The best examples are the ones that it gets wrong. Chat until it does, press **Make it an example**, correct the
+# transcript, and press **Keep**. Then run the cells again from `KEPT` on. Once you have mended a test's miss, that test
+# has helped to teach, so write new ones for the figure that you quote.
 #
-# With `sentences`, the model can show the person only the words that the script has. All the facts come from the tools.
+# This desk is a real one: its day is today, and its table is in a file. Restart the kernel, and your holds are there.
 
 # %% tags=["live"] minutes=4
-playground = copy.deepcopy(DATA)
-your_chat = new_chat(trained, SYSTEM, playground, script.sentences)
-conversation_view(your_chat, lambda: rows(playground), TESTS[0]["says"][0])
+DATABASE = str(Path(f"my_desks/{NAME}.db").resolve())
+desk = open_desk(DATABASE)
+mending_view(lambda: new_chat(trained, desk), lambda: rows(desk), new_desk, KEPT)
 
 # %% [markdown]
 # ## Take it with you
 #
-# This cell writes two files beside the notebook. One is a page of your results, to keep or to hand in. The other holds
-# your tools. If a file with other contents is already there, the new one gets a number.
+# This cell writes a page of your results, and a file with your tools. If a file with other contents is already there,
+# the new one gets a number.
 
 # %% tags=["live"]
 results(
     {
-        "your results": save_results(mine, SYSTEM, {"prompted": baseline, "trained": after}),
-        "your tools": save_desk(open_desk, DATA, "my_agent", script.sentences),
+        "your results": save_results(mine, NAME, {"prompted": baseline, "trained": after}),
+        "your tools": save_desk(open_desk, DATABASE, "my_agent"),
+        "your examples": FILE,
+        "your adapter": FOLDER,
     }
 )
 
 # %% [markdown]
-# Now open a terminal in this folder (**File, New, Terminal**). `grader package` turns the answers that you have passed
-# into an ordinary Python package, which needs neither the course nor PyTorch. `course serve` runs your model.
-# For a domain of your own, put your `FOLDER` and `SYSTEM` in these commands.
+# Open a terminal in this folder (**File, New, Terminal**), and use the names that the cell gave. `grader package` turns
+# your answers into an ordinary Python package, which needs neither the course nor PyTorch. `course export` writes your
+# model as one file for [llama.cpp](https://github.com/ggml-org/llama.cpp), a program that serves models, and prints the
+# command for Ollama too. If you have neither, the last line can be `course serve --adapter my_adapters/books`.
 #
 # ```sh
 # grader package my_agent
-# course serve --adapter my_adapters/library
+# course export my_adapters/books
+# llama-server --jinja --port 8000 -m my_adapters/books/model.gguf
 # ```
 #
 # In a second terminal, in any Python environment that you like:
 #
 # ```sh
-# pip install ./my_agent
-# python -m my_agent --system "Library desk." --toolbox my_desk.py
+# pip install ./my_agent python-dateutil
+# python -m my_agent --toolbox my_desk.py
 # ```
 #
-# That is your loop, your boundary and your approval step. `--base-url` and `--model` point it at any other server that
-# speaks Chat Completions, and `--mcp` gives it the tools of lesson 18's servers. The adapter is in PEFT's own format,
-# so it is not tied to the course either:
-#
-# ```python
-# from peft import AutoPeftModelForCausalLM
-#
-# folder = "my_adapters/library"
-# model = AutoPeftModelForCausalLM.from_pretrained(folder)
-# model = model.merge_and_unload()
-# ```
+# That is your loop, your boundary and your approval step, on the same database. Your examples are in the format of
+# OpenAI's fine-tuning files. If you have logs of real conversations in that format, you need no notebook:
+# `course train FILE --out FOLDER` trains on them, and `course eval FILE --adapter FOLDER` scores on others.
 #
 # ## Question
 #
@@ -732,10 +793,10 @@ results(
 
 # %% [markdown] tags=["written"]
 # **Model answer.** Nineteen of twenty fits any true rate from about 76 to 99%, and only for people who write like my
-# tests. The public will take paths and use words that neither my tests nor my templates have, and if I mended misses
+# tests. The public will take paths and use words that neither my tests nor my examples have, and if I mended misses
 # while looking at those tests, the figure is too high even for them. Some things hold however often the model is wrong,
-# because code enforces them. No write happens without a yes to that exact move, none happens twice, and the facts that
-# the person reads come from the tools.
+# because code enforces them. No write happens without a yes to that exact move, none happens twice, and no number or id
+# that the conversation lacks reaches the person. The model can still tell the wrong one of two true facts.
 #
 # **Rubric.** 1 point: few tests give a wide interval, and real wording differs from the tests' (or the tests were
 # tuned on). 1 point: names a guarantee that comes from the program and not from the model.
@@ -743,8 +804,8 @@ results(
 # %% [markdown]
 # ## Recap
 #
-# - The method is the same in any domain: tools that take copied words, tests first, a baseline, episodes, the measure.
-# - A model learns what its episodes vary. Check that they can be learned, and that your tests are not among them.
+# - A new service needs tools and conversations. Write tests first, measure a prompt, and only then train.
+# - A model learns to copy what its examples vary. Check that they can be learnt, and that no test is among them.
 # - The model only emits tokens. What the agent may do is up to the program, and you wrote that program.
 #
 # **Read more.** [TinyAgent](https://github.com/SqueezeAILab/TinyAgent) (Erdogan and others, 2024) takes this method
