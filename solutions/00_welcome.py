@@ -60,6 +60,7 @@ for piece in model.stream(greeting, max_tokens=30):
 # | [18. Real tools](18_real_tools.ipynb) | a client for real tool servers, behind your boundary |
 # | [19. Your own agent](19_your_own_agent.ipynb) | the whole method again, for a job that you choose |
 # | **Part IV. Agents at work** | |
+# | [20. Documents](20_documents.ipynb) | answers that are quotations from your own files |
 # | [21. A coding agent](21_a_coding_agent.ipynb) | an agent that writes code, and is done when the tests say so |
 #
 # Each lesson teaches one mechanism, in a **core** of at most 75 minutes. A section whose heading says *optional* is not

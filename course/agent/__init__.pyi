@@ -6,7 +6,9 @@ from .coding.tool_calls import tool_asker as tool_asker
 from .coding.workspace import Workspace as Workspace
 from .documents.files import read_folder as read_folder
 from .documents.passages import Passage as Passage
+from .documents.quoting import Quoting as Quoting
 from .documents.search import Documents as Documents, terms as terms
+from .documents.spans import read_span as read_span
 from .envelopes import wrap as wrap
 from .guards import was_said as was_said
 from .journal import Journal as Journal, with_own_ids as with_own_ids

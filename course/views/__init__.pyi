@@ -10,6 +10,7 @@ from .constrained_decoding import (
 )
 from .conversation import conversation_view as conversation_view, thread as thread
 from .deltas import deltas_view as deltas_view
+from .documents import documents_view as documents_view
 from .envelopes import envelopes_view as envelopes_view
 from .episode import episode_view as episode_view
 from .gates import gates_view as gates_view

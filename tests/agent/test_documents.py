@@ -81,6 +81,19 @@ def test_a_missing_folder_is_an_error(tmp_path):
         read_folder(tmp_path / "absent")
 
 
+@pytest.mark.parametrize("limit", ["MOST_FILES", "MOST_TEXT"])
+def test_too_large_a_folder_is_refused(monkeypatch, limit):
+    monkeypatch.setattr(files, limit, 5)
+    with pytest.raises(CourseError, match="smaller folder"):
+        read_folder(HANDBOOK)
+
+
+def test_a_short_paragraph_stays_with_the_next_whatever_spaces_follow_it():
+    for spaces in ("", " " * 90):
+        found = passages_of("a.txt", f"Title{spaces}\n\n{'Some words. ' * 9}\n\nThe end.")
+        assert [len(it.text.split()) for it in found] == [19, 2]
+
+
 def test_a_passage_has_the_headings_above_it_and_a_comment_in_code_is_none():
     text = "# A\n## B\nOne:\n\n- two\n## C\n```\n# three\n```\n# D\nFour"
     assert [(it.heading, it.text) for it in passages_of("a.md", text)] == [

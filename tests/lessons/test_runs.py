@@ -9,6 +9,7 @@ import pytest
 from jupyter_client import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
+from course_cli.fetch import fetch
 from grader.engine import catalog
 from grader.engine.supplied import supplied_cell
 from grader.learner import kept
@@ -45,6 +46,7 @@ def troubles(notebook):
 @pytest.fixture(scope="module")
 def kernel():
     """One for all the lessons, so that the model is loaded once and reads no prompt twice."""
+    fetch()  # Or a cell would report its model's download.
     manager = AsyncKernelManager()
     yield manager
     if manager.has_kernel:

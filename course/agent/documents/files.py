@@ -5,6 +5,7 @@ import json
 import logging
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from course.errors import CourseError
@@ -12,6 +13,8 @@ from course.errors import CourseError
 MARKDOWN = (".md", ".markdown")
 PAGE_BREAK = "\f"
 LARGEST_FILE = 50_000_000
+MOST_FILES = 20_000
+MOST_TEXT = 50_000_000  # Characters. The index is in memory, and takes several times as much.
 
 
 def read_folder(folder: str | os.PathLike[str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -19,8 +22,11 @@ def read_folder(folder: str | os.PathLike[str]) -> tuple[dict[str, str], dict[st
     root = Path(os.path.expanduser(folder))
     if not root.is_dir():
         raise CourseError(f"There is no folder {root}. Name the folder that holds the documents.")
-    texts, unread = {}, {}
-    for path in sorted(_entries(root)):
+    paths = sorted(islice(_entries(root), MOST_FILES + 1))
+    if len(paths) > MOST_FILES:
+        raise CourseError(f"{root} holds more than {MOST_FILES:,} files. Name a smaller folder.")
+    texts, unread, size = {}, {}, 0
+    for path in paths:
         name = os.fsencode(path.relative_to(root).as_posix()).decode("utf-8", "backslashreplace")
         try:
             texts[name] = _text_of(path, root)
@@ -28,6 +34,8 @@ def read_folder(folder: str | os.PathLike[str]) -> tuple[dict[str, str], dict[st
             unread[name] = f"it cannot be opened ({error.strerror})"
         except CourseError as error:
             unread[name] = str(error)
+        if (size := size + len(texts.get(name, ""))) > MOST_TEXT:
+            raise CourseError(f"{root} holds more than {MOST_TEXT:,} characters of text. Name a smaller folder.")
     return texts, unread
 
 
@@ -53,7 +61,7 @@ def _text_of(path: Path, root: Path) -> str:
         raise CourseError(f"it is larger than {LARGEST_FILE // 1_000_000} MB. Split it")
     text = (_pdf_text if path.suffix.lower() == ".pdf" else _plain_text)(path.read_bytes())
     if not text.strip():
-        raise CourseError("it holds no text. A scan needs text recognition (OCR) first")
+        raise CourseError("it holds no text. If it is a scan, it needs text recognition (OCR) first")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -11,7 +11,7 @@ LONGEST = 1500  # Characters. In English that fits a reader's 512 tokens, with t
 SHORTEST = 80  # A shorter paragraph, such as a title or the line before a list, stays with the next.
 
 _LONGEST_HEADING = 200
-_PARAGRAPH_END = re.compile(r"\n[^\S\n]*\n")
+_PARAGRAPH_END = re.compile(r"\n\s*\n")
 _PLACES_TO_CUT = [re.compile(pattern) for pattern in (r"[.!?]\s", r"\n", r"\s")]  # The best first.
 
 
@@ -55,7 +55,8 @@ def _pieces(section: str) -> Iterator[str]:
     start = 0
     while start < len(section):
         limit = start + LONGEST
-        if paragraph := _PARAGRAPH_END.search(section, start + SHORTEST, limit):
+        ends = _PARAGRAPH_END.finditer(section, start, limit)
+        if paragraph := next((it for it in ends if len(" ".join(section[start : it.end()].split())) >= SHORTEST), None):
             end = paragraph.end()
         elif limit >= len(section):
             end = limit

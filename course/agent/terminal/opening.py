@@ -14,7 +14,7 @@ from pathlib import Path
 
 import platformdirs
 
-from course.agent.asking import Reply, asker
+from course.agent.asking import Ask, Reply, asker
 from course.agent.chat import Chat
 from course.agent.journal import Journal
 from course.agent.mcp.client import ToolServer
@@ -22,6 +22,7 @@ from course.agent.mcp.tools import server_toolbox
 from course.agent.messages import Json, Message
 from course.agent.parts import Parts
 from course.agent.terminal.coding import workspace_chat
+from course.agent.terminal.documents import open_documents, quoting, with_search
 from course.agent.toolbox import Toolbox
 from course.errors import CourseError
 from course.model.clients.sdk import SettingNames
@@ -39,7 +40,12 @@ def open_chat(parts: Parts, package: str, options: Namespace, opened: ExitStack)
     if options.workspace:
         return workspace_chat(parts, reply, preamble, options, journal=journal, name=name)
     toolbox, sentences = _from_file(options.toolbox) if options.toolbox else (_served(parts, options, opened), None)
-    ask = asker(parts, reply, toolbox, preamble, window=options.window, max_tokens=options.max_tokens)
+    if documents := options.documents and open_documents(parts, options.documents):
+        if sentences is not None and not options.any_words:
+            raise CourseError(f"The `sentences` of {options.toolbox} would hide every quotation. Take them out.")
+        toolbox = with_search(toolbox, documents)
+    plain = asker(parts, reply, toolbox, preamble, window=options.window, max_tokens=options.max_tokens)
+    ask: Ask = quoting(parts, plain, documents) if documents and not options.any_words else plain
     return Chat(parts, ask, toolbox, journal, name, sentences, options.max_calls, options.any_words)
 
 
@@ -108,6 +114,7 @@ def _conversation(journal: Journal, options: Namespace) -> str:
     """The latest in this folder with these tools, so that a waiting move is never made by others."""
     tools = [os.getcwd(), str(options.toolbox), sorted(options.mcp), sorted(options.tools)]
     tools += [str(options.workspace.resolve()), str(options.code_blocks)] if options.workspace else []
+    tools += [str(options.documents.resolve())] if options.documents else []
     setting = hashlib.sha256(json.dumps(tools).encode()).hexdigest()[:16]
     earlier = [run for run in journal.runs() if run.startswith(setting)]
     return earlier[-1] if earlier and not options.new else f"{setting}-{uuid.uuid4().hex}"

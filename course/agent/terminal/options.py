@@ -31,6 +31,7 @@ def read_options(package: str, arguments: Sequence[str] | None) -> argparse.Name
     ):
         add(flag, type=_names, action="extend", default=[], metavar="A,B", help=about)
     add("--toolbox", type=Path, metavar="FILE", help="in place of --mcp: a Python file that defines `toolbox`")
+    add("--documents", type=Path, metavar="DIR", help="answer with quotations from its text, Markdown and PDF files")
     add("--workspace", type=Path, metavar="DIR", help="in place of --mcp: be a coding agent in this folder")
     add("--code-blocks", action="store_true", help="with --workspace: ask a small model for code, and not for calls")
     add("--journal", type=Path, metavar="FILE", help="where conversations are kept (among your application data)")
@@ -49,8 +50,8 @@ def read_options(package: str, arguments: Sequence[str] | None) -> argparse.Name
     options = parser.parse_args(arguments)
     if options.toolbox and (options.mcp or options.reads or options.tools):
         parser.error("a --toolbox has its own tools and effects, so leave out --mcp, --reads and --tools")
-    if options.workspace and (options.toolbox or options.mcp or options.reads or options.tools):
-        parser.error("a --workspace has its own tools, so leave out --toolbox, --mcp, --reads and --tools")
+    if options.workspace and (options.documents or options.toolbox or options.mcp or options.reads or options.tools):
+        parser.error("a --workspace has its own tools, so leave out --documents, --toolbox, --mcp, --reads and --tools")
     if options.code_blocks and not options.workspace:
         parser.error("--code-blocks needs --workspace")
     for name in filter(None, [*options.env, options.key_from]):
