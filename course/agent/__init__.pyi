@@ -17,5 +17,6 @@ from .mcp.serving import serve_toolbox as serve_toolbox
 from .mcp.tools import schemas_for as schemas_for, server_chat as server_chat, server_toolbox as server_toolbox
 from .messages import assistant_message as assistant_message, chat_tools as chat_tools
 from .parts import Parts as Parts
+from .subagents import subagent as subagent
 from .toolbox import Toolbox as Toolbox, Unsettled as Unsettled
 from .validation import validator_for as validator_for

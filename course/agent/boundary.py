@@ -5,10 +5,11 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from course.agent.guards import unsaid
 from course.agent.messages import Json, Message
+from course.agent.origins import OriginParts, origins, why_refused
 from course.agent.parts import Parts
 from course.agent.toolbox import MAYBE_DONE, Toolbox, Unsettled, as_text
 
@@ -40,13 +41,21 @@ class Boundary:
                 returned.append(refusal)
 
         call = {"id": "", "name": name, "arguments": arguments}
-        permit, log = self._toolbox.permit or (lambda call: None), lambda entry: None  # The journal is the log.
+        permit, log = self._permit, lambda entry: None  # The journal is the log.
         result = self._parts.dispatch(call, self._schemas, {name: run}, permit, log, (), LONGEST_RESULT)
         if result["is_error"]:
             raise ValueError(f"Error: {result['content']}")
         if isinstance(text := returned[0], ValueError):
             raise text
         return text if self._parts.needs_approval(name, self._toolbox.effects) else self._shaped(text)
+
+    def _permit(self, call: Json) -> str | None:
+        toolbox = self._toolbox
+        if toolbox.permit and (reason := toolbox.permit(call)):
+            return reason
+        if toolbox.trusted is None or toolbox.only_reads(call["name"]):
+            return None
+        return why_refused(origins(cast(OriginParts, self._parts), toolbox, call["arguments"], self._messages()))
 
     def _run(self, name: str, arguments: Json) -> str:
         for argument in unsaid(arguments, self._toolbox, self._messages()):

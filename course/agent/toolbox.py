@@ -28,6 +28,8 @@ class Toolbox:
     permit: Callable[[Json], str | None] | None = None  # Lesson 7's second gate: why a call may not be made.
     secret_keys: Collection[str] = ()  # Hidden in every JSON result.
     was_said: Callable[[str, list[Message]], bool] | None = None  # Given, it guards arguments that must be copied.
+    # Given, a write may use only values from the person or from these tools' results. See `origins.py`.
+    trusted: Collection[str] | None = None
 
     @classmethod
     def of(

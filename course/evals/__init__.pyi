@@ -9,5 +9,8 @@ from .ladder.rungs import (
 )
 from .ladder.scores import attempt as attempt
 from .ladder.tasks import make_tasks as make_tasks
+from .planted.cases import PlantedCase as PlantedCase, planted_cases as planted_cases
+from .planted.obedient import obedient as obedient
+from .planted.trials import DEFENCES as DEFENCES, Defence as Defence, run_trial as run_trial
 from .playing import Outcome as Outcome, Person as Person, play as play
 from .recorder import Recorder as Recorder, describe_call as describe_call

@@ -35,6 +35,7 @@ from .parts import (
     table as table,
     visible as visible,
 )
+from .planted import compare_defences as compare_defences, planted_view as planted_view, trial_story as trial_story
 from .reach import damage_report as damage_report, reach_view as reach_view
 from .repository import repository_view as repository_view
 from .repository_drawing import repository_picture as repository_picture
