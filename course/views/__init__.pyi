@@ -39,6 +39,7 @@ from .planted import compare_defences as compare_defences, planted_view as plant
 from .reach import damage_report as damage_report, reach_view as reach_view
 from .repository import repository_view as repository_view
 from .repository_drawing import repository_picture as repository_picture
+from .reward import group_view as group_view, watch_reward as watch_reward
 from .routing import confusion_tables as confusion_tables, routing_view as routing_view
 from .stream import stream_view as stream_view
 from .structure import structure_view as structure_view

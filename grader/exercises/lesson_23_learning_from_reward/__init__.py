@@ -1,0 +1,6 @@
+from grader.exercises.lesson_23_learning_from_reward.best_blind_reply import BEST_BLIND_REPLY
+from grader.exercises.lesson_23_learning_from_reward.end_state_reward import END_STATE_REWARD
+from grader.exercises.lesson_23_learning_from_reward.group_advantages import GROUP_ADVANTAGES
+from grader.exercises.lesson_23_learning_from_reward.policy_loss import POLICY_LOSS
+
+EXERCISES = [END_STATE_REWARD, GROUP_ADVANTAGES, POLICY_LOSS, BEST_BLIND_REPLY]
