@@ -19,7 +19,7 @@ from peak_memory import peak_gb, require_linux
 from course.errors import CourseError
 from course.model.download import fetch_model, model_name
 from grader.engine import catalog
-from tests.lessons.running import outputs_of, run_and_keep
+from grader.lessons.runs import run_and_keep
 
 
 def measure(lesson: str) -> dict[str, Any]:
@@ -32,8 +32,9 @@ def measure(lesson: str) -> dict[str, Any]:
     finally:
         if kernel.has_kernel:
             run_sync(kernel.shutdown_kernel)()
-    for error in outputs_of(notebook, "error"):
-        raise CourseError(f"{lesson} failed: {error.ename}: {error.evalue}")
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        if output.output_type == "error":
+            raise CourseError(f"{lesson} failed: {output.ename}: {output.evalue}")
     return {"lesson": lesson, "seconds": times.user + times.system, "peak_gb": peak}
 
 

@@ -62,6 +62,8 @@ for piece in model.stream(greeting, max_tokens=30):
 # | **Part IV. Agents at work** | |
 # | [20. Documents](20_documents.ipynb) | answers that are quotations from your own files |
 # | [21. A coding agent](21_a_coding_agent.ipynb) | an agent that writes code, and is done when the tests say so |
+# | [22. Untrusted text](22_untrusted_text.ipynb) | defences against orders that are planted in what an agent reads |
+# | [23. Learning from reward](23_learning_from_reward.ipynb) | training with no examples, only a check of the result |
 #
 # Each lesson teaches one mechanism, in a **core** of at most 75 minutes. A section whose heading says *optional* is not
 # part of it, and its exercises are called **further**. Skip to the next heading of the same size or larger, and

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
-from sphinx.util.console import strip_escape_sequences
+from sphinx.util.console import strip_escape_sequences  # type: ignore[attr-defined]
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from course.errors import CourseError

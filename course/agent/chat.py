@@ -117,4 +117,4 @@ class Chat:
 
 def _is_data(message: Message) -> bool:
     """By its first character, since a long one is cut short."""
-    return message["role"] == "tool" and message["content"].startswith(("{", "["))
+    return message["role"] == "tool" and str(message["content"]).startswith(("{", "["))

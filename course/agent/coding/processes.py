@@ -112,7 +112,8 @@ def _wait(child: subprocess.Popen[bytes], scratch: Path, output: int, seconds: f
 def _family(child: subprocess.Popen[bytes]) -> list[psutil.Process]:
     if child.returncode is None:
         with contextlib.suppress(psutil.Error):
-            return [(process := psutil.Process(child.pid)), *process.children(recursive=True)]
+            process = psutil.Process(child.pid)
+            return [process, *process.children(recursive=True)]
     return []
 
 
