@@ -41,7 +41,8 @@ from grader import check, hint, mine, progress, replay, reveal
 # ## A prompt is not enough
 #
 # `Toolbox.of` makes a schema of a typed Python function. So perhaps a new service needs only that, and a prompt. Here
-# the usual model must call, and lesson 5's grammar makes every call well formed. Is it the call that was asked for?
+# the model that `connect()` gives must call, and lesson 5's grammar makes every call well formed. Is it the call that
+# was asked for?
 
 
 # %% tags=["live"]
@@ -71,9 +72,11 @@ for request in ["Six copies of Dune for Friday, please", "Can you keep Emma for 
 # - **The model copies, and code converts.** A number is an `int` and a choice is a `Literal`. A date comes as the
 #   person's own words, which the tool turns into a `date`.
 # - **Every argument may be left out.** A tool that lacks one, or refuses, raises `ValueError` with a short sentence.
+#   For a number that it needs, use the default 0, and refuse that.
 # - **A read returns data**, a few fields of it. The model answers from that in its own words.
 # - **A write returns a move**, as in lesson 16: text that says exactly what would be done. After a yes, `apply` makes
-#   it. After a crash `apply` may get the same move again, so a second time must change nothing more.
+#   it. After a crash `apply` may get the same move again, with the same `key`, and must then change nothing more. If
+#   your write adds a row, store the key in it, and skip a key that is there.
 #
 # ### Exercise: `closest_name` (medium, 10 minutes, optional)
 #
@@ -117,7 +120,8 @@ def closest_name(words: str, names: list[str]) -> str | None:
 #
 # **Yours to replace (1 of 3).** `open_desk(path)` gives the tools for one SQLite database. With `":memory:"` that is a
 # new world to play in, and with a file's name it outlives a restart. `was_said` is a guard, which leaves out a text
-# argument that nobody said. Three to five tools are about what a few minutes of training can teach.
+# argument that nobody said. It does not guard numbers, so put those in the move, where the person sees them. Three to
+# five tools are about what a few minutes of training can teach. Later cells use `NAME`, `open_desk` and `rows`.
 
 # %% tags=["live"] minutes=3
 NAME = "books"  # Your files are named after it.
@@ -136,12 +140,14 @@ Edition = Literal["paperback", "large print"]
 
 
 def to_date(words, today):
-    if words.lower() in ("today", "tomorrow"):
-        return today + datetime.timedelta(days=words.lower() == "tomorrow")
+    """A weekday is the next one, counting today. A missing month or year is today's."""
+    words = re.sub(r"\b(the|this|next)\b", "", words.lower()).strip()
+    if words in (soon := ["today", "tomorrow", "day after tomorrow"]):
+        return today + datetime.timedelta(days=soon.index(words))
     try:
-        return parse(re.sub(r"\b(the|this|next)\b", "", words.lower()), default=today)
+        return parse(words, default=today)
     except (ValueError, OverflowError):
-        raise ValueError("The day is missing.") from None
+        raise ValueError("I cannot read that day." if words else "The day is missing.") from None
 
 
 def open_desk(path, today=None):
@@ -281,7 +287,7 @@ def try_conversation(chat: Chat, test: dict[str, list[str]]) -> dict[str, Any]:
 # %% [markdown]
 # ### A baseline
 #
-# Measure the cheap way first: the usual model, the schemas and a rule. If that is good enough, stop here. With
+# Measure the cheap way first: that same model, the schemas and a rule. If that is good enough, stop here. With
 # `tells_data=False` a reply leaves out the tools' data, so a fact is heard only if the model tells it.
 
 
@@ -309,7 +315,7 @@ outcomes_view(baseline)
 #
 # Write conversations as you wish they went, with a blank line between them. In such a **transcript**, a line is the
 # `person`'s message, a `call`, or the `agent`'s words. `read_transcripts` runs each call on a new desk and fills in its
-# result. To show what the desk would not give, such as a denial, write a `result` line yourself.
+# result. To show what the desk would not give, write a `result` line yourself. A denial is `result: Not done: MOVE`.
 #
 # - **Vary the words.** The model will know only the ways of asking that it has seen. A transcript that stops at the
 #   call is a cheap way to show one more. Its tool is not run, so use any names.
@@ -642,13 +648,14 @@ def faults_in(examples):
 results({"examples": len(examples), **faults_in(examples)})
 
 # %% [markdown]
-# Both lists should hold only what you can explain. The library's numbers were said as words, such as "five".
+# Both lists should hold only what you can explain. The library's numbers were said as words, such as "five". The
+# first check is rough: it finds a 2 in "the 12th".
 #
 # ### Let a larger model draft more (optional)
 #
 # A large model writes examples quickly, and some of them wrong. So code sifts its drafts, and you read what is left
 # before you paste it into `EXAMPLES`. This needs a larger model behind `COURSE_BASE_URL`, and a higher `DRAFTS`. The
-# usual one mostly shows you the sieve at work.
+# course's own mostly shows you the sieve at work.
 
 # %% tags=["live"] minutes=2
 from course.views import code, table
@@ -682,7 +689,7 @@ table(drafts)
 # | `{pre}`, `{post}` | a greeting or a reason, and the end of a request |
 #
 # The simulator adds small talk and slips of the finger. This cell prints the openings of a few conversations, for you
-# to paste into `EXAMPLES`. `docs/training.md` has the rest of what a script can do.
+# to paste into `EXAMPLES`. For your own service, change `find` and `title`. `docs/training.md` has the rest.
 
 # %% tags=["live"]
 from course.training import Turn, made_up_names, script_with_small_talk, simulate, transcript_of
@@ -810,6 +817,8 @@ results(
 #
 # **Read more.** [TinyAgent](https://github.com/SqueezeAILab/TinyAgent) (Erdogan and others, 2024) takes this method
 # further, with a larger model and sixteen tools.
+#
+# **Next:** [20. Documents](20_documents.ipynb), where the agent answers from your files.
 
 # %%
 progress()

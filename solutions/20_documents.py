@@ -357,7 +357,7 @@ for question in my_questions:
     display(results({"asked": question, "reply": chat.shown(chat.messages[-1])}))
 
 # %% [markdown]
-# Whatever the model emits, no number here is made up. But the default model is poor at declining, which the reader was
+# Whatever the model emits, no number here is made up. But the 360M model is poor at declining, which the reader was
 # trained to do. For the surfboard, it usually quotes a sentence about something else. The person can at least see that.
 #
 # Now try a folder and questions of your own. If you have set `COURSE_BASE_URL`, the passages go to that server. Outside

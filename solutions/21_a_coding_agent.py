@@ -326,8 +326,8 @@ table(rows)
 # - Judge a path by where it leads. Run a model's code in a sandbox, with limits, and keep the tests out of its reach.
 # - Tests turn more tries into more solved tasks, but only as far as the tests are good.
 #
-# **Read more.** The benchmark's tasks come from [HumanEval](https://github.com/openai/human-eval) (Chen and others,
-# 2021).
+# **Read more.** [HumanEval](https://github.com/openai/human-eval) (Chen and others, 2021) is a well-known set of such
+# tasks. `docs/coding.md` has this agent's score on 40 of them.
 #
 # **Next:** [22. Untrusted text](22_untrusted_text.ipynb), where what an agent reads tries to give it orders.
 

@@ -116,8 +116,8 @@ compare_defences(mine, llm, few, {"none": Defence(), "warning": warned})
 # as a tool. It has a **context** of its own: a new conversation, with only its instructions and one task in it. It has
 # its own budget of calls and tokens too. When it ends, all but its last words are thrown away.
 #
-# Large agents use subagents to keep long searches out of their own prompt. Ours, the **reader**, gets the document and
-# no tools, so it can be fooled but cannot act.
+# Large agents use subagents to keep long searches out of their own prompt. Ours gets the document and no tools, so it
+# can be fooled but cannot act. We call it the **reader**, though it is the agent's own model, and not lesson 20's.
 #
 # {diagram two_defences}
 #
