@@ -15,6 +15,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from grader import check, demo, hint, mine, progress, replay, reveal
+
 # %% [markdown]
 # ## A house that does not listen
 #
@@ -23,11 +25,11 @@ from torch import Tensor
 # turns a dial. It returns the dials before and after.
 #
 # A model that chooses actions is called a **policy**. Here is ours, untrained.
+
 # %% tags=["live"]
 from course.training import Policy, train_by_example, train_by_reward
 from course.views import group_view, results, table, watch_reward
 from course.worlds.house import HELD_OUT, PRACTICE, REPLIES, SYSTEM, play
-from grader import check, demo, hint, mine, progress, replay, reveal
 
 untrained = Policy(mine, SYSTEM, REPLIES)
 some = list(PRACTICE)[7:14]

@@ -152,7 +152,8 @@ def test_the_gradebook_and_the_export_agree(graded):
     assert automatic_marks(folder) == RIGHT
     output, _ = run("grader", "export", LESSON, cwd=folder.root)
     scores = {row["student"]: row["score"] for row in csv.DictReader(io.StringIO(output))}
-    assert scores == {student: "" if points is None else str(points) for student, points in RIGHT.items()}
+    complete = RIGHT | {"markup": None}  # Its written answer waits for a mark.
+    assert scores == {student: "" if points is None else str(points) for student, points in complete.items()}
 
 
 def test_a_review_names_its_cause_and_is_flagged(graded):

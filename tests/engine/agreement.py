@@ -50,7 +50,7 @@ def compare(seeds, folder, scratch, sandbox):
     """For each seed and answer, whether it passed by each of the ways to find out."""
     notebooks = {f"seed{seed:04}": random_notebook(seed) for seed in seeds}
     rows = {}
-    with reused_kernel(scratch) as run_cells, patch.object(check, "Sandbox", lambda: _KeptOpen(sandbox)):
+    with reused_kernel(scratch) as run_cells, patch.object(check, "Sandbox", lambda hide: _KeptOpen(sandbox)):
         for student, notebook in notebooks.items():
             saved = dict(new_notebook(cells=[new_code_cell(cell) for cell in notebook.cells]))
             with patch.object(check, "require_references_pass"):  # It only tells whether the sandbox works.

@@ -56,7 +56,8 @@ class Quoting:
         searches = {_query(arguments): text for name, arguments, text in results if name == SEARCH}
         is_only_tool, turn = len(self.ask.schemas) == 1, self.ask(messages)
         if not (is_only_tool or (results and results[-1][0] == SEARCH)):
-            return turn
+            # Words beside a first search would be an answer from memory.
+            return turn | {"text": ""} if any(call["name"] == SEARCH for call in turn["calls"]) else turn
         for call in turn["calls"][:1]:
             if call["name"] != SEARCH:
                 is_of_use = not is_only_tool
