@@ -15,6 +15,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from course.training import Policy, train_by_example, train_by_reward
+from course.views import group_view, results, table, watch_reward
+from course.worlds.house import HELD_OUT, PRACTICE, REPLIES, SYSTEM, play
 from grader import check, demo, hint, mine, progress, replay, reveal
 
 # %% [markdown]
@@ -27,10 +30,6 @@ from grader import check, demo, hint, mine, progress, replay, reveal
 # A model that chooses actions is called a **policy**. Here is ours, untrained.
 
 # %% tags=["live"]
-from course.training import Policy, train_by_example, train_by_reward
-from course.views import group_view, results, table, watch_reward
-from course.worlds.house import HELD_OUT, PRACTICE, REPLIES, SYSTEM, play
-
 untrained = Policy(mine, SYSTEM, REPLIES)
 some = list(PRACTICE)[7:14]
 table(
