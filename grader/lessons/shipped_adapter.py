@@ -26,10 +26,12 @@ class Round(NamedTuple):
     extras: dict[str, bool]  # For `flight_script`. Each round keeps the earlier ones, or they would be forgotten.
 
 
+_EVERY_TURN = {"rare": True, "free": True, "changes": True}
 ROUNDS = (
     Round(Recipe(steps=1200, tools=TOOLS, learning_rate=0.014), {"rare": True}),
     Round(Recipe(steps=420, tools=TOOLS, learning_rate=0.007, seed=1), {"rare": True, "free": True}),
-    Round(Recipe(steps=260, tools=TOOLS, learning_rate=0.0055, seed=2), {"rare": True, "free": True, "changes": True}),
+    Round(Recipe(steps=260, tools=TOOLS, learning_rate=0.0055, seed=2), _EVERY_TURN),
+    Round(Recipe(steps=320, tools=TOOLS, learning_rate=0.0045, seed=3), _EVERY_TURN | {"wary": True}),
 )
 
 

@@ -35,16 +35,16 @@ def test_each_round_goes_on_from_the_last_and_the_result_is_shipped(base, tmp_pa
     monkeypatch.setattr(shipped_adapter, "ROUNDS", rounds)
     monkeypatch.setattr(shipped_adapter, "SHIPPED_ADAPTER", tmp_path / "shipped")
     shipped_adapter.main(["--work", str(tmp_path / "all")])
-    digests = [read_adapter(tmp_path / "all" / f"round_{number}").digest for number in (1, 2, 3)]
+    digests = [read_adapter(tmp_path / "all" / f"round_{number}").digest for number in (1, 2, 3, 4)]
     shipped = read_adapter(tmp_path / "shipped")
-    assert len(set(digests)) == 3 and (shipped.digest, shipped.tools) == (digests[2], TOOLS)
+    assert len(set(digests)) == 4 and (shipped.digest, shipped.tools) == (digests[3], TOOLS)
 
-    shipped_adapter.main(["--work", str(tmp_path / "last"), "--after", "2", str(tmp_path / "all" / "round_2")])
-    assert [path.name for path in (tmp_path / "last").iterdir()] == ["round_3"]
-    assert read_adapter(tmp_path / "shipped").digest == digests[2]
+    shipped_adapter.main(["--work", str(tmp_path / "last"), "--after", "3", str(tmp_path / "all" / "round_3")])
+    assert [path.name for path in (tmp_path / "last").iterdir()] == ["round_4"]
+    assert read_adapter(tmp_path / "shipped").digest == digests[3]
 
 
-@pytest.mark.parametrize(("after", "says"), [(["3", "."], "2"), (["2", "nowhere"], "nowhere")])
+@pytest.mark.parametrize(("after", "says"), [(["4", "."], "3"), (["2", "nowhere"], "nowhere")])
 def test_a_round_or_an_adapter_that_is_not_there_is_refused(tmp_path, after, says):
     with pytest.raises(SystemExit, match=says):
         shipped_adapter.main(["--work", str(tmp_path), "--after", *after])

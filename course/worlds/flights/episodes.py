@@ -31,8 +31,11 @@ def flight_episodes(
 
 
 @cache
-def flight_script(*, rare: bool = False, free: bool = False, changes: bool = False) -> Script:
-    """`rare` adds the turns so marked, `free` whole sentences, and `changes` the moving of bookings, "all" and more."""
+def flight_script(*, rare: bool = False, free: bool = False, changes: bool = False, wary: bool = False) -> Script:
+    """`rare` adds the turns so marked, `free` whole sentences, and `changes` the moving of bookings, "all" and more.
+
+    A `wary` traveller denies more proposals, so that what follows a denial is seen often enough to be learnt.
+    """
     folders = [_SCRIPT, *[_SCRIPT / "free"] * free, *[_SCRIPT / "changes"] * changes]
     paths = [path for folder in folders for path in sorted(folder.glob("*.toml"))]
     files: list[dict[str, Any]] = [tomllib.loads(it.read_text(encoding="utf-8")) for it in paths]
@@ -41,7 +44,7 @@ def flight_script(*, rare: bool = False, free: bool = False, changes: bool = Fal
     return Script(
         system=SYSTEM,
         turns=[Turn(**turn) for turn in turns],
-        denials=0.06 if rare else 0,
+        denials=0.2 if wary else 0.06 if rare else 0,
         phrases={**_of_the_new_flight(phrases), **phrases},
         closings={name: words for file in files for name, words in file.get("closings", {}).items()},
         subject=r"\b([A-Z]{2}\d\d|([A-Z]\d){2})\b",
