@@ -267,7 +267,8 @@ def new_term(new_class, warm_worker, monkeypatch):
         yield start
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TERMS", "10"))))
+# In 327, a team is collected under a member's number, taken back, and only then known as a team.
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("TERMS", "10"))), 327}))
 def test_what_leaves_is_what_was_earned(new_term, seed, capsys, record_property):
     term = new_term(seed, capsys)
     try:

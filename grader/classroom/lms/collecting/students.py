@@ -91,12 +91,14 @@ class Register:
         for upload in [*ledger.uploads, *(record.upload for record in ledger.records.values())]:
             self._spellings[upload.key].add(upload.name)
         self._emails: Counter[str] = Counter()
+        self._team_names: set[str] = set()
 
     def enrol(self, senders: Sequence[Sender]) -> None:
         """Settle each sender's id and members, and put their names in the gradebook in one commit."""
         self._emails = Counter(
             row.email for row in {row for one in senders for row in [one.row, *one.teammates]} if row
         )
+        self._team_names = {sender.name for sender in senders if sender.teammates}
         for sender in senders:
             name = _readable(sender.row) or sender.name
             sender.student = self._id_of(sender, name)
@@ -118,7 +120,7 @@ class Register:
     def _member(self, row: Person) -> Member:
         name = _readable(row)
         student = self._id(self._email(row) or row.identity, name)
-        self._name(student, name, replacing=self._spellings[row.key])
+        self._name(student, name, replacing=self._spellings[row.key] | self._team_names)
         return Member(student, row.system, row.key, name, row.email)
 
     def _email(self, row: Person | None) -> str:
@@ -143,7 +145,9 @@ class Register:
     def _may_be(self, student: str, key: str, name: str) -> bool:
         if student not in self._students or (key, student) in self._settled:
             return True
-        return names_agree(name_of(self._students[student]), name)
+        holder = name_of(self._students[student])
+        # Before it was known as a team, a team may have been enrolled under a member's number.
+        return names_agree(holder, name) or (student in self._ledger.enrolled and holder in self._team_names)
 
     def _name(self, student: str, name: str, replacing: Collection[str]) -> None:
         """A name that is there stays, unless it is only a download's spelling."""
