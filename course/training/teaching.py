@@ -23,7 +23,7 @@ from course.training.recipe import BASE_MODEL, Recipe
 from course.training.refinements import Refinements
 from course.training.swaps import Swaps
 from course.training.trainer import train_on
-from course.training.values import facts_by_reply
+from course.training.values import facts_by_reply, with_numbers_as_given
 
 TOKEN_BUDGET = 140_000  # About nine minutes for the default base, on two cores.
 
@@ -64,8 +64,8 @@ class Teaching:
         """Those whose later turns are past `LONGEST_EPISODE`, and so are not learnt."""
         for at, example in enumerate(self.learnt):
             with faults.on_line(example.line):
-                self.learnt[at] = self._fitted(example)
-                self.cut_short += [example] if self.learnt[at] is not example else []
+                self.learnt[at] = self._fitted(replace(example, messages=with_numbers_as_given(example.messages)))
+                self.cut_short += [example] if len(self.learnt[at].messages) < len(example.messages) else []
         faults.refuse_any()
         sample = Random(0).sample(self.learnt, min(len(self.learnt), _SAMPLE_FOR_VARIETY))
         self._questions, self._refinements, self._swaps = Questions(sample), Refinements(sample), Swaps(sample)
@@ -83,7 +83,7 @@ class Teaching:
         )
 
     def episodes(self) -> Iterator[tuple[list[list[Json]], list[Json]]]:
-        """Without end, a conversation's episodes and its tools. The first pass has each as it was written."""
+        """Without end, a conversation's episodes and its tools. The first pass swaps nothing."""
         random = Random(0)
         for passes in itertools.count():
             for example in random.sample(self.learnt, len(self.learnt)):

@@ -121,6 +121,21 @@ def facts_by_reply(messages: Sequence[Json]) -> dict[int, Facts]:
     return facts
 
 
+def with_numbers_as_given(messages: Sequence[Json]) -> list[Json]:
+    """A reply's "1,700" becomes the "1700" of the call or result.
+
+    To place a comma, a model must count the digits before it copies them. A small one miscounts, and then adds a digit.
+    """
+    numbers = Mentions(value for _, value in fields_in(messages) if NUMBER.fullmatch(value))
+
+    def respelt(text: str) -> str:
+        for _, place in reversed(numbers.find(text)):
+            text = text[: place.start] + text[place].replace(",", "") + text[place.stop :]
+        return text
+
+    return [it | {"content": respelt(it["content"])} if it["role"] == "assistant" else it for it in messages]
+
+
 def follows_news(messages: Sequence[Json], facts: dict[int, Facts], at: int) -> bool:
     """Whether this is a user's message, straight after a reply that told of a result."""
     if messages[at]["role"] != "user" or at - 1 not in facts:

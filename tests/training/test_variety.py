@@ -9,7 +9,7 @@ from course.training.examples import calls_in, read_examples
 from course.training.questions import Questions
 from course.training.refinements import Refinements
 from course.training.swaps import Swaps
-from course.training.values import Mentions, facts_by_reply, rows_in, text_of
+from course.training.values import Mentions, facts_by_reply, rows_in, text_of, with_numbers_as_given
 from tests.training.shop import TITLES, call, calls, conversation, result, says, user, write
 
 
@@ -119,3 +119,9 @@ def test_branches_share_their_conversations_swaps(examples):
     branch, whole = Swaps(examples).applied([*Questions(examples).branches(messages, Random(0)), messages], Random(0))
     assert branch[:4] == whole[:4] != messages[:4]
     assert json.loads(whole[2]["content"])["rows"][0]["shelf"] in text_of(branch[-1])
+
+
+def test_a_reply_is_taught_to_spell_a_number_as_its_result_does():
+    said = [user("Is it 12,500?"), calls(call("find", title="Emma")), result({"price": "12500.40"})]
+    messages = [it | {"content": it["content"] or ""} for it in [*said, says("It is $12,500.40, of 1,000 in all.")]]
+    assert with_numbers_as_given(messages) == [*messages[:3], says("It is $12500.40, of 1,000 in all.")]
