@@ -357,8 +357,8 @@ for question in my_questions:
     display(results({"asked": question, "reply": chat.shown(chat.messages[-1])}))
 
 # %% [markdown]
-# Whatever the model emits, no number here is made up. But the 360M model is poor at declining, which the reader was
-# trained to do. For the surfboard, it usually quotes a sentence about something else. The person can at least see that.
+# Whatever the model emits, no number here is made up. But the 360M model reads less well than the reader, which was
+# trained for this. It may quote a true sentence about something else. The person can at least see that.
 #
 # Now try a folder and questions of your own. If you have set `COURSE_BASE_URL`, the passages go to that server. Outside
 # the notebook, `grader package my_agent` writes this agent, and `python -m my_agent --documents FOLDER` runs it.

@@ -37,6 +37,7 @@ def subagent(
     reply: Reply = llm if callable(llm) else llm.reply
     if pattern is not None:
         reply = partial(reply, response_format=_answer_format(pattern))
+        instructions += ' Reply as {"answer": "VALUE"}.'  # A mask that the model does not expect gets a random value.
     ask = asker(parts, reply, toolbox, [{"role": "system", "content": instructions}], max_tokens=max_tokens)
 
     def run(task: str) -> str:

@@ -44,7 +44,7 @@ def test_each_round_goes_on_from_the_last_and_the_result_is_shipped(base, tmp_pa
     assert read_adapter(tmp_path / "shipped").digest == digests[3]
 
 
-@pytest.mark.parametrize(("after", "says"), [(["4", "."], "3"), (["2", "nowhere"], "nowhere")])
+@pytest.mark.parametrize(("after", "says"), [(["4", "."], "2"), (["2", "nowhere"], "nowhere")])
 def test_a_round_or_an_adapter_that_is_not_there_is_refused(tmp_path, after, says):
     with pytest.raises(SystemExit, match=says):
         shipped_adapter.main(["--work", str(tmp_path), "--after", *after])
