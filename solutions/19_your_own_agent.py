@@ -658,10 +658,8 @@ results({"examples": len(examples), **faults_in(examples)})
 # course's own mostly shows you the sieve at work.
 
 # %% tags=["live"] minutes=2
-from course.views import code, table
-
 DRAFTS = 1
-written, drafts = EXAMPLES.strip().split("\n\n"), []
+written = EXAMPLES.strip().split("\n\n")
 for number in range(DRAFTS):
     model_on = written[number % len(written)]
     order = (
@@ -673,8 +671,7 @@ for number in range(DRAFTS):
         verdict = f"{found}" if any(found.values()) else "No fault found. Read it."
     except Exception as error:
         verdict = f"{error}"
-    drafts.append({"draft": code(draft), "verdict": verdict})
-table(drafts)
+    display(results({"draft": draft, "verdict": verdict}))
 
 # %% [markdown]
 # ### Write openings from templates (optional)
