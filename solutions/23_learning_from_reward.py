@@ -228,7 +228,7 @@ def policy_loss(logits: Tensor, tokens: Tensor, mask: Tensor, advantages: Tensor
 # through your three functions. Then your `train_step` from lesson 17 moves an adapter. Watch the reward and not the
 # loss: the advantages in a group add up to zero, so the loss's value says little.
 #
-# **This takes about two minutes.** It is quick because one pass of the model gives the probabilities of all seven
+# **This takes a minute or two.** It is quick because one pass of the model gives the probabilities of all seven
 # replies. With long replies, generating the samples takes most of the time.
 
 # %% tags=["live"] minutes=3
@@ -344,8 +344,9 @@ watch_reward(train_by_example(mine, taught, list(PRACTICE), right_reply, steps=S
 table([{"model": "by reward"} | by_reward, {"model": "by example"} | measured(taught)])
 
 # %% [markdown]
-# Examples usually do at least as well. An example always names the right reply, and a group only when it happens to
-# draw it. So if you have examples, use them. Reward is for jobs whose results are easier to check than to write down.
+# The two usually end within each other's intervals, since 16 samples of seven replies nearly always find the right one.
+# Among long replies they seldom would, whereas an example always names it. So if you have examples, use them. Reward is
+# for jobs whose results are easier to check than to write down.
 #
 # ## Question
 #
