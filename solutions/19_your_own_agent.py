@@ -609,7 +609,7 @@ def ungrounded(episode: list[dict[str, Any]]) -> list[tuple[str, Any]]:
 # The second fault is a test that has **leaked** into the examples, which is easily done when you mend a miss by pasting
 # its sentence in. The score then goes up, and means less. The usual check looks for runs of words that the two share.
 #
-# ### Exercise: `leaked` (medium, 10 minutes)
+# ### Exercise: `leaked` (medium, 10 minutes, optional)
 #
 # Return those of `messages`, unchanged and in order, that share a run of `n` words in a row with one of the texts in
 # `training`. A text's words are `re.findall(r"\w+", text.lower())`. A run never goes on from one text into the next,
@@ -633,6 +633,12 @@ def leaked(messages: list[str], training: list[str], n: int = 7) -> list[str]:
     trained_on = {run for text in training for run in runs(text)}
     return [message for message in messages if runs(message) & trained_on]
     # END SOLUTION
+
+
+# %% [markdown]
+# ### Run both checks
+#
+# `mine.leaked` lists the tests' messages that share seven words in a row with an example.
 
 
 # %% tags=["live"]

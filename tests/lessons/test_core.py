@@ -56,7 +56,7 @@ def test_no_cell_of_the_core_needs_an_optional_cell_to_have_run(lesson):
         assert free_names(tree) - bound - set(supplied) == set(), cell.source
 
 
-@pytest.mark.parametrize("lesson", [lesson for lesson in catalog.lesson_names() if lesson[:2] != "19"])
+@every_graded_lesson
 def test_a_lessons_core_takes_at_most_75_minutes(lesson):
     assert core_minutes(lesson) <= 75
 
