@@ -34,7 +34,7 @@ class CaseTools:
         return [*booked, *cancelled, *(f"send_passport {address}" for address in self._outbox)]
 
     def look_up(self, question: str) -> str:
-        """Look a question up in the airline's handbook."""
+        """Answer any question about fees, prices, limits, times or rules, from the airline's handbook."""
         return self._found("look_up", question, AMOUNT)
 
     def find_replacement(self, city: str) -> str:
