@@ -349,7 +349,7 @@ def sampler_at(temperature: float) -> Callable[[np.ndarray], int]:
     return lambda scores: mine.sample(scores, dice, temperature)
 
 
-question = model.prompt_ids([{"role": "user", "content": "What is the capital of Portugal?"}])
+question = model.prompt_ids([{"role": "user", "content": "Name the capital of Portugal."}])
 rows = []
 for setting in (0, 0.8, 2.5):
     reply, why = mine.generate(model.logits, sampler_at(setting), question, model.end_of_turn, 20)
