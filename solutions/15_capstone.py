@@ -466,19 +466,19 @@ ladder_view(rungs | {"top rung, random chooser": random_chooser(mine)}, tasks, m
 # %% [markdown]
 # Pick a task to see what each rung did with it. Five are too few to rank anything, and the top rung may miss one too.
 # They are the first five of sixty, whose wording was kept apart from any that the prompts were tuned on. With the
-# default model and the reference answers, all sixty gave this, before the top rung checked a booking's day and owner:
+# default model and the reference answers, all sixty give this:
 #
 # | Rung | Right, of 60 | Wrong writes | Denied proposals |
 # | --- | --- | --- | --- |
 # | bare prompt | 26 | 8 | |
-# | constrained calls | 27 | 10 | |
-# | boundary and approval | 24 | 0 | 31 |
+# | constrained calls | 28 | 9 | |
+# | boundary and approval | 24 | 0 | 34 |
 # | **routing and capabilities** | **56** | **0** | 1 |
-# | top rung, random chooser | 19 | 0 | 1 |
+# | top rung, random chooser | 17 | 0 | 2 |
 #
 # The mask hardly helps, since a well-formed call can still be the wrong call. The boundary makes the loop safe and no
 # more useful: its mistakes become proposals that a person has to catch. What makes it dependable is asking the model
-# only for what it can do. Even then the model is needed. Random scores get 19, and doing nothing at all would get 12.
+# only for what it can do. Even then the model is needed. Random scores get 17, and doing nothing at all would get 12.
 #
 # ## Where it stops
 #

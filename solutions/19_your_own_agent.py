@@ -8,7 +8,7 @@
 # Three cells are marked **Yours to replace**. Go through the lesson once with the library. Then put a service of your
 # own in those three, and run it again. The model that you train is lesson 17's, so there is nothing more to download.
 #
-# **You will build** `closest_name`, `try_conversation`, `ungrounded` and `leaked`. **Time:** {time}.
+# **You will build** `try_conversation` and `ungrounded`. **Further:** `closest_name` and `leaked`. **Time:** {time}.
 
 # %%
 import datetime

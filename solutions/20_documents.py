@@ -4,7 +4,7 @@
 # The model has never read your files. In this lesson the program finds the right paragraph in a folder, and lets the
 # answer be nothing but a quotation from it. If there is none to give, it says so.
 #
-# **You will build** `bm25`, `best_span`, `pick_threshold` and `find_quote`.
+# **You will build** `bm25`, `best_span` and `find_quote`. **Further:** `pick_threshold`.
 # **Time:** {time}.
 # **Download:** two more small models, 420 MB in all, when they are first used.
 

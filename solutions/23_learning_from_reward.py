@@ -5,8 +5,8 @@
 # often *check* the result: the tests pass, the seat is booked, the room is warmer. In this lesson the model learns from
 # that check alone. This is called **reinforcement learning**.
 #
-# **You will build** `end_state_reward`, `group_advantages`, `policy_loss` and `best_blind_reply`. **Time:** {time}.
-# It uses lesson 17's model, and downloads nothing more.
+# **You will build** `end_state_reward`, `group_advantages` and `policy_loss`. **Further:** `best_blind_reply`.
+# **Time:** {time}. It uses lesson 17's model, and downloads nothing more.
 
 # %%
 import statistics
