@@ -53,7 +53,7 @@ def test_from_a_wrong_answer_to_a_moved_slider(lab):
 
 def test_the_chat_box_answers_and_shows_text_as_text(lab):
     lab.open("15_capstone")
-    lab.run(lab.cell("import flight_chat_view"))
+    lab.run(lab.cell("from course.views import"))
     view = lab.run(
         lab.cell("flight_chat_view(mine"), "flight_chat_view(mine.assistant, Reader(connect()))"
     )  # The lesson's own cell, less the long cells before it.
