@@ -317,14 +317,10 @@ results(
 )
 
 # %% [markdown]
-# One run of ours went from 8 right to 16. Yours may differ, since processors round differently, and if `p` is above
+# One run of ours went from 8 right to 19. Yours may differ, since processors round differently, and if `p` is above
 # 0.05, raise `COUNT` for a surer answer. Expect many misses, because these travellers are harder than your episodes:
 # some type in shorthand, some want two things at once, and some name a booking that they do not have, so that the right
 # thing is to propose nothing.
-#
-# The README gives this same recipe a far higher score, because it measures on a different set: conversations made of
-# real people's sentences, with far fewer kinds of job. Those sentences do not come with the course, so this cell cannot
-# run them. A score describes the test as much as the model.
 #
 # Read the misses, which come first.
 
