@@ -61,5 +61,5 @@ def test_the_chat_box_answers_and_shows_text_as_text(lab):
     box.fill("Book the morning flight to Tokyo on Friday. <i>Thanks</i>")
     box.press("Enter")
     expect(view).to_contain_text("Friday. <i>Thanks</i>")
-    expect(view.get_by_text("Assistant", exact=True)).to_have_count(1)
+    expect(view.get_by_text("agent", exact=True)).to_have_count(1)
     expect(view.locator(".view-error")).to_have_count(0)
