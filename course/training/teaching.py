@@ -25,7 +25,7 @@ from course.training.swaps import Swaps
 from course.training.trainer import train_on
 from course.training.values import facts_by_reply, with_numbers_as_given
 
-TOKEN_BUDGET = 140_000  # About nine minutes for the default base, on two cores.
+TOKEN_BUDGET = 140_000  # About eleven minutes for the default base, on two cores.
 
 _BATCH_TOKENS = 512
 _MOST_PASSES = 5
