@@ -102,8 +102,8 @@ def _hadamard(size: int) -> Tensor:
 def _mixed(rows: Tensor, rotation: Tensor) -> Tensor:
     flat = rows.reshape(-1, rotation.shape[0])
     if (count := flat.shape[0]) < _FEWEST_MIXED:
-        return functional.pad(flat, (0, 0, 0, _FEWEST_MIXED - count)).mm(rotation)[:count].view(rows.shape)
-    return flat.mm(rotation).view(rows.shape)
+        return torch.cat([flat] * math.ceil(_FEWEST_MIXED / count)).mm(rotation)[:count].view_as(rows)
+    return flat.mm(rotation).view_as(rows)
 
 
 def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
@@ -123,11 +123,13 @@ def _whole_by_whole(whole: Tensor, scales: Tensor) -> Product:
 
     def multiply(rows: Tensor) -> Tensor:
         if rows.shape[0] <= _FEW_ROWS:
-            peaks = rows.abs().amax(1, keepdim=True)
+            peaks = rows.abs().amax(1, True)
         else:  # abs copies, which now costs more than two further operations.
             peaks = torch.maximum(rows.amax(1, keepdim=True), rows.amin(1, keepdim=True).neg_())
-        # Whatever a row of zeros is rounded to, its peak makes the result zero.
-        return round_and_multiply(rows / peaks, 1 / _LARGEST, _LARGEST + 1, packed).mul_(peaks)
+        # torch would ask `packed` for a __torch_function__, and its refusal is a slow C++ exception.
+        with torch._C.DisableTorchFunction():
+            # Whatever a row of zeros is rounded to, its peak makes the result zero.
+            return round_and_multiply(rows / peaks, 1 / _LARGEST, _LARGEST + 1, packed).mul_(peaks)
 
     return multiply
 
