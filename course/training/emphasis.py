@@ -6,7 +6,6 @@ that of the few tokens on which a reply is right or wrong: whether to call, the 
 
 import bisect
 import itertools
-import math
 from enum import IntEnum
 from typing import Any
 
@@ -17,7 +16,7 @@ from course.model.chat.format import ChatFormat
 from course.training.batches import Batch
 from course.training.examples import Json
 from course.training.recipe import Recipe
-from course.training.trainer import MOST_LOGIT_ROWS, Trainer
+from course.training.trainer import Trainer
 from course.training.values import Mentions, facts_by_reply, fields_in
 
 _LEAD_TOKENS = 6
@@ -76,16 +75,12 @@ class EmphaticTrainer(Trainer):
         self._avoided = torch.tensor([opens_call, chat.template.end_of_turn])
         self._weights = torch.tensor([_WEIGHTS[part] for part in Part])
 
-    def loss(self, batch: Batch) -> Tensor:
-        states = self.network.states(batch.ids, batch.positions)
-        scored, weights = batch.mask.nonzero().flatten(), self._weights[batch.mask.long()]
-        loss = torch.zeros(())
-        for places in scored.tensor_split(math.ceil(len(scored) / MOST_LOGIT_ROWS)):
-            asked = torch.cat([batch.ids[places, None], self._avoided.expand(len(places), -1)], 1)
-            scores = self.network.head(states[places - 1]).log_softmax(-1).gather(1, asked)
-            of_any_other = torch.log(1e-6 - scores[:, 1:].expm1())
-            loss = loss - (torch.cat([scores[:, :1], of_any_other], 1) * weights[places]).sum()
-        return loss / weights[:, 0].sum()
+    def _loss_at(self, places: Tensor, states: Tensor, batch: Batch) -> Tensor:
+        weights = self._weights[batch.mask.long()]
+        asked = torch.cat([batch.ids[places, None], self._avoided.expand(len(places), -1)], 1)
+        scores = self.network.head(states[places - 1]).log_softmax(-1).gather(1, asked)
+        of_any_other = torch.log(1e-6 - scores[:, 1:].expm1())
+        return -(torch.cat([scores[:, :1], of_any_other], 1) * weights[places]).sum() / weights[:, 0].sum()
 
 
 def _of_call(pieces: list[bytes], message: Json) -> list[Part]:

@@ -109,23 +109,21 @@ class Attention(torch.autograd.Function):  # type: ignore[misc]
         count, (_, key_heads, _, width) = len(pairs), queries.shape
         gradient, attended = (_by_key_head(it.view(count, -1, width), key_heads) for it in (gradient, attended))
         of_queries, of_pairs = torch.empty_like(queries), torch.zeros_like(pairs)
+        # This kernel shares out whole heads, and three do not divide between two cores. So each has its keys in halves.
+        both = [it.expand(2, *it.shape[1:]) for it in (gradient, queries, attended, log_totals)]
         for rows, seen, mask in context.blocks:
-            inputs, outputs = (queries[:, :, rows], *_keys_and_values(pairs, seen)), (attended, log_totals)
-            of_queries[:, :, rows], *of_seen = _FLASH_BACKWARD(
-                gradient[:, :, rows],
-                *inputs,
-                *(it[:, :, rows] for it in outputs),
-                0.0,
-                False,
-                attn_mask=mask,
-                scale=context.scale,
+            of_block, queried, *outputs = (it[:, :, rows] for it in both)
+            halves, mask = _keys_and_values(pairs, seen, parts=2), mask.unflatten(1, (2, 1, -1)).permute(1, 2, 0, 3)
+            of_queried, *of_seen = _FLASH_BACKWARD(
+                of_block, queried, *halves, *outputs, 0.0, False, attn_mask=mask, scale=context.scale
             )
-            of_pairs.index_add_(0, seen, torch.cat([it[0].transpose(0, 1) for it in of_seen], 1))
+            torch.add(*of_queried, out=of_queries[0, :, rows])
+            of_pairs.index_add_(0, seen, torch.cat([it.transpose(1, 2) for it in of_seen], 2).flatten(0, 1))
         return rotate(torch.cat([_by_token(of_queries, count), of_pairs], 1), cos, -sin), None, None, None, None, None
 
 
-def _keys_and_values(pairs: Tensor, seen: Tensor) -> Sequence[Tensor]:
-    return list(pairs.index_select(0, seen).transpose(0, 1)[None].chunk(2, dim=1))
+def _keys_and_values(pairs: Tensor, seen: Tensor, parts: int = 1) -> Sequence[Tensor]:
+    return list(pairs.index_select(0, seen).unflatten(0, (parts, -1)).transpose(1, 2).chunk(2, dim=1))
 
 
 def _by_key_head(heads: Tensor, key_heads: int) -> Tensor:

@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load, save_file
 from torch import Tensor
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from course.errors import CourseError
 from course.model import load_chat_format
@@ -33,9 +34,8 @@ from course.training.optimizer import Muon
 from course.training.products import quickest_dtype
 from course.training.recipe import Recipe
 
-MOST_LOGIT_ROWS = 128  # A whole batch's logits are so large that their memory would be mapped anew at every step.
-
 _FORMAT = 1
+_MOST_LOGIT_ROWS = 128  # A whole batch's logits are so large that their memory would be mapped anew at every step.
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _BATCHES_IN_DIGEST = 4
 _MOST_TOKENS_IN_32_BITS = 1024
@@ -107,20 +107,27 @@ class Trainer:
         self._optimizer = Muon(self._parameters)
 
     def loss(self, batch: Batch) -> Tensor:
-        states = self.network.states(batch.ids, batch.positions)
-        scored, loss = batch.mask.nonzero().flatten(), torch.zeros(())
-        for places in scored.tensor_split(math.ceil(len(scored) / MOST_LOGIT_ROWS)):
-            span = slice(places[0] - 1, places[-1] + 1)
-            mask = batch.mask[span].clone()
-            mask[0] = False  # It is here only to predict the next.
-            mean = self._assistant_loss(states[span], self.network.head, batch.ids[span], mask)
-            loss = loss + mean * len(places) / len(scored)
-        return loss
+        with _saved_in_16_bits() if len(batch.ids) > _MOST_TOKENS_IN_32_BITS else nullcontext():
+            states = self.network.states(batch.ids, batch.positions)
+        # Each part's gradient is taken as far as the states at once, so that its logits need not be kept.
+        scored, loose, total = batch.mask.nonzero().flatten(), states.detach().requires_grad_(), 0.0
+        for places in scored.tensor_split(math.ceil(len(scored) / _MOST_LOGIT_ROWS)):
+            part = self._loss_at(places, loose, batch)
+            part.backward()
+            total += part.item()
+        return ((states - states.detach()) * loose.grad).sum().float() + total
+
+    def _loss_at(self, places: Tensor, states: Tensor, batch: Batch) -> Tensor:
+        """The share of the batch's loss that some neighbouring scored tokens have."""
+        span = slice(places[0] - 1, places[-1] + 1)
+        mask = batch.mask[span].clone()
+        mask[0] = False  # It is here only to predict the next.
+        mean = self._assistant_loss(states[span], self.network.head, batch.ids[span], mask)
+        return mean * len(places) / batch.mask.count_nonzero()
 
     def step(self, batch: Batch, learning_rate: float) -> float:
         self._optimizer.param_groups[0]["lr"] = learning_rate
-        with _saved_in_16_bits() if len(batch.ids) > _MOST_TOKENS_IN_32_BITS else nullcontext():
-            return float(self._train_step(partial(self.loss, batch), self._parameters, self._optimizer))
+        return float(self._train_step(partial(self.loss, batch), self._parameters, self._optimizer))
 
     def state(self) -> dict[str, Tensor]:
         state = {name: weight.detach() for name, weight in self.network.parameters.items()}
@@ -136,9 +143,12 @@ class Trainer:
 
 def _saved_in_16_bits() -> Any:
     """What the backward pass needs is most of training's memory. This halves it, for a little time."""
+    halved = WeakTensorKeyDictionary()  # Two operations may save the same tensor.
 
     def saved(tensor: Tensor) -> tuple[Tensor, torch.dtype]:
-        return tensor.detach().bfloat16() if tensor.dtype == torch.float32 else tensor.detach(), tensor.dtype
+        if tensor.dtype == torch.float32 and tensor not in halved:
+            halved[tensor] = tensor.detach().bfloat16()
+        return halved.get(tensor, tensor.detach()), tensor.dtype
 
     return torch.autograd.graph.saved_tensors_hooks(saved, lambda kept: kept[0].to(kept[1]))
 
