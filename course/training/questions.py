@@ -63,7 +63,7 @@ class Questions:
 
     def _asked(self, messages: list[Json], exchange: _Exchange, random: Random) -> list[Json]:
         question = random.choice(self._by_kind[exchange.kind])
-        mentions = Mentions(filter(is_copyable, question.row.values()))
+        mentions = Mentions(value for value in question.row.values() if is_copyable(value) or value.isdecimal())
         new = {value.lower(): exchange.row[key] for key, value in question.row.items()}
         return [
             *messages[: exchange.asked_at],

@@ -57,7 +57,7 @@ def _refinement(example: Example, at: int, name: str, earlier: Json) -> _Refinem
     calls, asked = calls_in(example.messages[at + 1]), example.messages[at]["content"]
     if [called for called, _ in calls] != [name] or calls[0][1] == earlier or earlier.keys() - calls[0][1].keys():
         return None
-    said = Mentions(value for _, value in fields_in(example.messages)).within(asked)
+    said = Mentions(value for _, value in fields_in(example.messages) if is_copyable(value)).within(asked)
     changes = {key: it for key, it in calls[0][1].items() if earlier.get(key) != it or str(it).lower() in said}
     copied = {str(value).lower() for value in changes.values() if is_copyable(str(value))}
     return _Refinement(asked, changes) if said <= copied <= said | choices_in(example.tools) else None

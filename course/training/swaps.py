@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from random import Random
 
 from course.training.examples import Example, Json
-from course.training.values import NUMBER, Mentions, choices_in, fields_in, text_of
+from course.training.values import NUMBER, SMALL_NUMBER, Mentions, choices_in, fields_in, text_of
 
 _FEWEST_IN_POOL = 5  # A field with fewer values is likely a state, such as "shipped", on which the reply depends.
 _MADE_UP_SHARE = 0.25
@@ -41,7 +41,8 @@ class Swaps:
             key, value = fields[old]
             drawn = self._draw(key, value, random)
             is_written_as_is = _is_plain(value) and (value.isascii() or json.dumps(value)[1:-1].lower() not in whole)
-            if is_written_as_is and drawn.lower() not in whole and drawn not in new.values():
+            is_taken = Mentions([drawn]).find(whole) if SMALL_NUMBER.fullmatch(value) else drawn.lower() in whole
+            if is_written_as_is and not is_taken and drawn not in ("1", *new.values()):
                 new[old] = drawn
         swapped = {id(message): _swapped(message, mentions, new) for message in messages}
         return [[swapped[id(message)] for message in episode] for episode in episodes]

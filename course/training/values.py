@@ -5,7 +5,8 @@ All of it comes from the conversation itself: nothing here knows a service.
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,9 +15,10 @@ from course.training.examples import Json, calls_in
 Row = dict[str, str]
 
 NUMBER = re.compile(r"\d+(\.\d+)?")
+SMALL_NUMBER = re.compile(r"\b(?:[2-9]|[1-9]\d)\b")  # 0 and 1 are told in other words, such as "no" and "a".
 
 _FLAGS = ("true", "false", "yes", "no", "null", "none")
-_SHORTEST, _LONGEST = 3, 80  # A "2" could be any 2, and a paragraph is retold, not copied.
+_SHORTEST, _LONGEST = 3, 80  # A paragraph is retold, not copied.
 # In a result that is prose: words with a digit, and capitalised words that do not begin a sentence.
 _VALUE_IN_PROSE = re.compile(r"\w*\d(?:[\w.,:/-]*\w)?|(?<=[a-z,:] )[A-Z]\w+(?: [A-Z]\w+)*")
 
@@ -40,12 +42,21 @@ def rows_in(result: str) -> list[Row]:
     return _rows(data, "")
 
 
-def fields_in(messages: Sequence[Json]) -> Iterator[tuple[str, str]]:
-    """The name and the value of each argument, and of each field of a result, that could be copied."""
+def fields_in(messages: Sequence[Json]) -> list[tuple[str, str]]:
+    """The name and the value of each argument, and of each field of a result, that could be copied.
+
+    A "2" could be any 2, so a small number counts only if no field of another name has it.
+    """
+    fields = []
     for message in messages:
         rows = [row for _, arguments in calls_in(message) for row in _rows(arguments, "")]
         for row in rows_in(message["content"]) if message["role"] == "tool" else rows:
-            yield from ((key.rpartition(".")[2], value) for key, value in row.items() if is_copyable(value))
+            fields += [(key.rpartition(".")[2], value) for key, value in row.items()]
+    owners = defaultdict(set)
+    for name, value in fields:
+        for number in SMALL_NUMBER.findall(value):
+            owners[number].add(name)
+    return [(name, value) for name, value in fields if is_copyable(value) or owners.get(value) == {name}]
 
 
 def choices_in(schema: Any) -> set[str]:

@@ -125,3 +125,32 @@ def test_a_reply_is_taught_to_spell_a_number_as_its_result_does():
     said = [user("Is it 12,500?"), calls(call("find", title="Emma")), result({"price": "12500.40"})]
     messages = [it | {"content": it["content"] or ""} for it in [*said, says("It is $12,500.40, of 1,000 in all.")]]
     assert with_numbers_as_given(messages) == [*messages[:3], says("It is $12500.40, of 1,000 in all.")]
+
+
+def on_floor(floor, copies):
+    found = result({"title": "Walden", "floor": floor, "copies": copies})
+    return [user("Walden?"), calls(call("find", title="Walden")), found, says("Yes."), user("Where?")]
+
+
+@pytest.mark.parametrize(("floor", "copies", "told"), [(7, 3, ["7"]), (7, 7, []), (7, "7 left", []), (1, 3, [])])
+def test_a_small_number_is_a_fact_if_only_one_field_has_it(read, floor, copies, told):
+    [example] = read([*on_floor(floor, copies), says(f"On floor {floor}.")])
+    assert facts_by_reply(example.messages)[5].values == told
+
+
+def test_a_small_number_is_borrowed_and_swapped_like_any_value(read):
+    lender, borrower = read([*on_floor(7, 3), says("On floor 7.")], [*on_floor(4, 9), says("Upstairs.")])
+    [branch] = Questions([lender]).branches(borrower.messages, Random(0))
+    assert branch[-1] == says("On floor 4.")
+    floors = set()
+    for seed in range(30):
+        [messages] = Swaps([lender]).applied([branch], Random(seed))
+        row = json.loads(messages[2]["content"])
+        assert (messages[-1], row["copies"]) == (says(f"On floor {row['floor']}."), 9)
+        floors.add(row["floor"])
+    assert floors == {2, 3, 4, 5, 6, 7, 8}
+
+
+def test_a_small_number_that_was_said_in_words_stays(read):
+    [example] = read([user("Two, please."), calls(call("find", title="any", copies=2))])
+    assert all(Swaps([example]).applied([example.messages], Random(it)) == [example.messages] for it in range(10))
