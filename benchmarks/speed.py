@@ -14,7 +14,9 @@ import os
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import psutil
@@ -33,6 +35,7 @@ from course.model.speaker import Settings
 WARM_UP = [{"role": "user", "content": "Hello"}]
 STORY = "Here is a long story. Once upon a time,"
 STORY_TOKENS = 64
+WRITING_ROUNDS = 5
 CONTENDERS = ("course", "course serve", "llama.cpp", "earlier release")
 
 Row = dict[str, Any]
@@ -99,20 +102,24 @@ def measure(lesson: str, episodes: int, network: Any, peer: Peer, release: Path 
 
 
 def writing_rates(peer: Peer) -> dict[str, float]:
-    """New tokens a second."""
+    """New tokens a second. A round is short, so the writers take turns, and each one's median is given."""
     model = Model(model_name(), fetch_model())
     model.chat(WARM_UP, max_tokens=2)
 
-    def rate(samples: int) -> float:
-        settings = [Settings(max_tokens=STORY_TOKENS, temperature=1, seed=samples + at) for at in range(samples)]
+    def rate(samples: int, seed: int) -> float:
+        settings = [Settings(max_tokens=STORY_TOKENS, temperature=1, seed=seed + at) for at in range(samples)]
         started = time.perf_counter()
         replies = [model.generation(STORY, it, None) for it in settings]
         list(model.together(replies))
         return sum(reply.completion_tokens for reply in replies) / (time.perf_counter() - started)
 
-    rates = {"course, one sample": rate(1), "course, eight samples": rate(8)}
-    seconds = peer.time([Question(model.prompt_ids(STORY), STORY_TOKENS, seconds=0)])
-    return rates | ({"llama.cpp, one sample": STORY_TOKENS / seconds} if seconds else {})
+    rates = defaultdict(list)
+    for seed in range(0, 9 * WRITING_ROUNDS, 9):  # No seed comes twice, or its reply would be in the cache.
+        rates["course, eight samples"].append(rate(8, seed + 1))
+        rates["course, one sample"].append(rate(1, seed))
+        if seconds := peer.time([Question(model.prompt_ids(STORY), STORY_TOKENS, seconds=0)]):
+            rates["llama.cpp, one sample"].append(STORY_TOKENS / seconds)
+    return {writer: median(of_rounds) for writer, of_rounds in rates.items()}
 
 
 def total(rows: list[Row]) -> Row:
