@@ -109,15 +109,15 @@ def writing_rates(peer: Peer) -> dict[str, float]:
     def rate(samples: int, seed: int) -> float:
         settings = [Settings(max_tokens=STORY_TOKENS, temperature=1, seed=seed + at) for at in range(samples)]
         started = time.perf_counter()
-        replies = [model.generation(STORY, it, None) for it in settings]
+        replies = [model.generation(f"{seed}. {STORY}", it, None) for it in settings]
         list(model.together(replies))
         return sum(reply.completion_tokens for reply in replies) / (time.perf_counter() - started)
 
     rates = defaultdict(list)
-    for seed in range(0, 9 * WRITING_ROUNDS, 9):  # No seed comes twice, or its reply would be in the cache.
+    for seed in range(0, 9 * WRITING_ROUNDS, 9):  # Each prompt begins with its seed, so that none is in the cache.
         rates["course, eight samples"].append(rate(8, seed + 1))
         rates["course, one sample"].append(rate(1, seed))
-        if seconds := peer.time([Question(model.prompt_ids(STORY), STORY_TOKENS, seconds=0)]):
+        if seconds := peer.time([Question(model.prompt_ids(f"{seed}. {STORY}"), STORY_TOKENS, seconds=0)]):
             rates["llama.cpp, one sample"].append(STORY_TOKENS / seconds)
     return {writer: median(of_rounds) for writer, of_rounds in rates.items()}
 

@@ -189,6 +189,14 @@ def test_a_seed_fixes_the_reply(model):
     assert first == again != other
 
 
+def test_a_draw_from_a_large_vocabulary_is_where_the_running_total_passes_the_random_number():
+    logits = np.random.default_rng(0).normal(0, 2, 1000).astype(np.float32)
+    logits[200:600] = -np.inf
+    totals = np.exp(logits.astype(np.float64)).cumsum()
+    sampler, shares = Sampler(temperature=1, seed=3), np.random.default_rng(3).random(300)
+    assert [sampler.pick(logits) for _ in shares] == list(totals.searchsorted(shares * totals[-1], side="right"))
+
+
 def test_sampling_follows_temperature_and_top_p():
     sampler = Sampler(temperature=2, top_p=0.6, seed=0)
     counts = Counter(sampler.pick(2 * np.log(np.float32([0.2, 0.45, 0.35]))) for _ in range(3000))
