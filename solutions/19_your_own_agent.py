@@ -315,15 +315,16 @@ outcomes_view(baseline)
 #
 # Write conversations as you wish they went, with a blank line between them. In such a **transcript**, a line is the
 # `person`'s message, a `call`, or the `agent`'s words. `read_transcripts` runs each call on a new desk and fills in its
-# result. To show what the desk would not give, write a `result` line yourself. A denial is `result: Not done: MOVE`.
+# result, as if each move were approved. To show something else, write a `result` line yourself. A denial is
+# `result: Not done: MOVE`.
 #
-# - **Vary the words.** The model will know only the ways of asking that it has seen. A transcript that stops at the
-#   call is a cheap way to show one more. Its tool is not run, so use any names.
+# - **Vary the words.** The model will know only the ways of asking that it has seen. A transcript that stops at a
+#   call is a cheap way to show one more. That last call is not run, so use any names.
 # - **Show each path several times:** each argument missing and then given, "it", a refusal, a greeting.
 # - **Answer from the result.** A number, id or name that the conversation lacks is an error here. In a chat, the person
 #   would see `[?]` in its place.
 #
-# **Yours to replace (3 of 3).** Write about ten for each tool. Skim these.
+# **Yours to replace (3 of 3).** Write about a dozen transcripts for each tool. Skim these.
 
 # %% tags=["live"] minutes=3
 EXAMPLES = """
@@ -707,7 +708,8 @@ for _ in range(4):
 # %% [markdown]
 # ## 5. Train, and measure
 #
-# So few examples could be learnt by heart. Training prevents that by **swapping** values.
+# So few examples could be learnt by heart. Training prevents that by **swapping** values: a name for another
+# example's, and a number's digits for random ones. It swaps only what the agent copies, so "five" stays.
 #
 # {diagram swapping}
 #

@@ -133,18 +133,20 @@ def facts_by_reply(messages: Sequence[Json]) -> dict[int, Facts]:
 
 
 def with_numbers_as_given(messages: Sequence[Json]) -> list[Json]:
-    """A reply's "1,700" becomes the "1700" of the call or result.
+    """A reply's "1,700" becomes the "1700" of an earlier result.
 
     To place a comma, a model must count the digits before it copies them. A small one miscounts, and then adds a digit.
+    Other commas stay, or it would not learn to read past one, and would make a call with 1 for "1,700".
     """
-    numbers = Mentions(value for _, value in fields_in(messages) if NUMBER.fullmatch(value))
-
-    def respelt(text: str) -> str:
-        for _, place in reversed(numbers.find(text)):
+    numbers, respelt = list[str](), []
+    for message in messages:
+        text = message["content"]
+        if message["role"] == "tool":
+            numbers += [value for _, value in fields_in([message]) if NUMBER.fullmatch(value)]
+        for _, place in reversed(Mentions(numbers).find(text)) if message["role"] == "assistant" else ():
             text = text[: place.start] + text[place].replace(",", "") + text[place.stop :]
-        return text
-
-    return [it | {"content": respelt(it["content"])} if it["role"] == "assistant" else it for it in messages]
+        respelt.append(message | {"content": text})
+    return respelt
 
 
 def follows_news(messages: Sequence[Json], facts: dict[int, Facts], at: int) -> bool:

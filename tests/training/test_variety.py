@@ -127,6 +127,12 @@ def test_a_reply_is_taught_to_spell_a_number_as_its_result_does():
     assert with_numbers_as_given(messages) == [*messages[:3], says("It is $12500.40, of 1,000 in all.")]
 
 
+def test_a_number_that_a_call_will_copy_keeps_its_comma():
+    said = [user("Many."), says("1,700 copies?"), user("Yes."), calls(call("find", copies=1700)), result({"n": 1700})]
+    messages = [it | {"content": it["content"] or ""} for it in said]
+    assert with_numbers_as_given(messages) == messages
+
+
 def on_floor(floor, copies):
     found = result({"title": "Walden", "floor": floor, "copies": copies})
     return [user("Walden?"), calls(call("find", title="Walden")), found, says("Yes."), user("Where?")]
