@@ -74,6 +74,8 @@ def export(adapter: str, out: str | None) -> None:
 def _announce(teaching: "Teaching") -> None:
     recipe = teaching.recipe
     say(f"Training {recipe.base} on {len(teaching.learnt):,} conversations, for {recipe.steps:,} steps.")
+    if teaching.start:
+        say(f"It starts from the adapter in {teaching.start.folder}.")
     say(f"Held out: {_lines(teaching.held_out)}.")
     if teaching.cut_short:
         say(f"Too long to be read whole, so only the earlier turns are learnt: {_lines(teaching.cut_short)}.")

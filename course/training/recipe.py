@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from course.errors import CourseError
 
 BASE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SHIPPED_ADAPTER = Path(__file__).parents[1] / "worlds" / "flights" / "adapter"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 
 from course.errors import CourseError
-from course.model.adapters import Adapter
+from course.model.adapters import Adapter, read_adapter
 from course.model.chat.format import ChatFormat
 from course.model.chat.tools import read_tools
 from course.model.download import fetch_model, is_hub_name
@@ -19,13 +19,13 @@ from course.training.batches import LONGEST_EPISODE, Batch, pack
 from course.training.emphasis import EmphaticTrainer, encode
 from course.training.examples import Example, Faults, Json
 from course.training.questions import Questions
-from course.training.recipe import BASE_MODEL, Recipe
+from course.training.recipe import BASE_MODEL, SHIPPED_ADAPTER, Recipe
 from course.training.refinements import Refinements
 from course.training.swaps import Swaps
 from course.training.trainer import train_on
 from course.training.values import facts_by_reply, with_numbers_as_given
 
-TOKEN_BUDGET = 140_000  # About eleven minutes for the default base, on two cores.
+TOKEN_BUDGET = 140_000  # About ten minutes for the default base, on two cores.
 
 _BATCH_TOKENS = 512
 _MOST_PASSES = 5
@@ -49,15 +49,17 @@ class Teaching:
         start: Adapter | None = None,
         steps: int | None = None,
     ) -> None:
-        """With `start`, it teaches a copy of that adapter more, and more gently."""
-        self._start = start
+        """With `start`, it teaches a copy of that adapter more, and more gently.
+
+        Examples that do not fill the budget cannot teach a model to copy and to ask. The flight agent has learnt both,
+        so they start from its adapter, if they have its base.
+        """
         self.held_out, self.learnt = _split([example for example in examples if example.replies])
         if not is_hub_name(base):
             base = str(fetch_model(base).absolute())  # The adapter records it, and may be used from any folder.
         recipe = Recipe(steps=1, tools=_taught_tools(self.learnt), base=base, batch_tokens=_BATCH_TOKENS)
         if start:
-            tools = list(dict.fromkeys([*start.tools, *recipe.tools]))
-            recipe = replace(recipe, tools=tools, rank=start.rank, learning_rate=recipe.learning_rate / 2)
+            recipe = replace(recipe, tools=list(dict.fromkeys([*start.tools, *recipe.tools])))
         self._chat = ChatFormat(fetch_model(base), recipe.tools)
         faults = Faults()
         self.cut_short: list[Example] = []
@@ -69,7 +71,13 @@ class Teaching:
         faults.refuse_any()
         sample = Random(0).sample(self.learnt, min(len(self.learnt), _SAMPLE_FOR_VARIETY))
         self._questions, self._refinements, self._swaps = Questions(sample), Refinements(sample), Swaps(sample)
-        self.recipe = replace(recipe, steps=self._enough_steps() if steps is None else steps)
+        wanted, affordable = self._wanted_and_affordable_steps()
+        if not start and wanted < affordable and base == BASE_MODEL:
+            start = read_adapter(SHIPPED_ADAPTER)
+        if start:
+            recipe = replace(recipe, rank=start.rank, learning_rate=recipe.learning_rate / 2)
+        self.start = start
+        self.recipe = replace(recipe, steps=round(min(wanted, affordable)) if steps is None else steps)
 
     def train(self, parts: Any, folder: str | os.PathLike[str]) -> Generator[list[float], None, None]:
         """As `train`, of whose `parts` it needs `adapted` and `train_step`."""
@@ -78,7 +86,7 @@ class Teaching:
             lambda: EmphaticTrainer(parts, self.recipe, self._chat),
             self.recipe,
             folder,
-            start=self._start.folder if self._start else None,
+            start=self.start.folder if self.start else None,
             source="".join(map(_digest, self.learnt)),
         )
 
@@ -104,12 +112,11 @@ class Teaching:
     def _batches(self, conversations: Iterator[list[_Encoded]]) -> Iterator[Batch]:
         return pack(conversations, _BATCH_TOKENS, whole=True)
 
-    def _enough_steps(self) -> int:
+    def _wanted_and_affordable_steps(self) -> tuple[float, float]:
         count = min(len(self.learnt), _SAMPLE_FOR_LENGTH)
         sizes = [len(batch.ids) for batch in self._batches(itertools.islice(self._conversations(), count))]
         in_a_pass = len(sizes) * len(self.learnt) / count
-        affordable = TOKEN_BUDGET * len(sizes) / sum(sizes)
-        return round(min(affordable, max(_MOST_PASSES * in_a_pass, _FEWEST_STEPS)))
+        return max(_MOST_PASSES * in_a_pass, _FEWEST_STEPS), TOKEN_BUDGET * len(sizes) / sum(sizes)
 
     def _fitted(self, example: Example) -> Example:
         """The example itself or, if it is too long to train on, as many of its turns as fit."""

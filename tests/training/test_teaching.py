@@ -13,6 +13,7 @@ from course.training import Recipe, teaching, trainer
 from course.training.batches import pack
 from course.training.emphasis import EmphaticTrainer, Part, encode
 from course.training.examples import read_examples
+from course.training.recipe import SHIPPED_ADAPTER
 from course.training.teaching import Teaching
 from course_cli.main import main
 from grader.engine.catalog import References
@@ -101,6 +102,18 @@ def test_the_length_follows_the_examples_up_to_a_budget(plan, monkeypatch):
     assert plan(*lines).recipe.steps == 80
     monkeypatch.setattr(teaching, "TOKEN_BUDGET", 7000)
     assert 7 <= plan(*lines).recipe.steps <= 14
+
+
+@pytest.mark.model
+def test_only_examples_that_do_not_fill_the_budget_start_from_the_flight_agent(tmp_path, plan, monkeypatch):
+    conversations = [conversation(number) for number in range(len(TITLES))]
+    examples = read_examples(write(tmp_path / "few", *conversations))
+    few = Teaching(examples)
+    assert (few.start.folder, sorted(few.recipe.tools)) == (SHIPPED_ADAPTER, ["find", "order"])
+    assert plan(*conversations).start is None  # It has another base.
+    monkeypatch.setattr(teaching, "TOKEN_BUDGET", 1000)
+    many = Teaching(examples)
+    assert (many.start, many.recipe.learning_rate) == (None, 2 * few.recipe.learning_rate)
 
 
 def test_a_long_conversation_is_learnt_as_far_as_it_fits(plan):
