@@ -1,4 +1,4 @@
-"""Writes a SmolLM2 or a dense Granite 4 network, at 8 bits, in llama.cpp's format."""
+"""Writes a SmolLM2 or a dense Granite 4 network in llama.cpp's format."""
 
 import json
 from collections.abc import Iterator
@@ -21,13 +21,19 @@ _PRE_TOKENIZERS = {("ByteLevel",): "gpt-2", ("Digits", "ByteLevel"): "smollm", (
 _Q8_BLOCK = 32
 
 
-def write_gguf(folder: Path, target: Path, chat_template: str | None = None, adapter: Adapter | None = None) -> None:
-    """`folder` holds the base model, into which the adapter is merged. Without a template, the base's own is kept."""
+def write_gguf(
+    folder: Path, target: Path, chat_template: str | None = None, adapter: Adapter | None = None, *, kind: str = "F16"
+) -> None:
+    """`folder` holds the base model, into which the adapter is merged. Without a template, the base's own is kept.
+
+    `kind` is llama.cpp's name for the matrices' numbers. "Q8_0" takes half the room, and changes some replies.
+    """
     config = read_config(folder).fields
     if not is_plain_llama(config):
         raise CourseError(f"The course exports networks such as SmolLM2 and Granite 4, and {folder} holds another.")
     writer = gguf.GGUFWriter(target, "granite" if config["model_type"].startswith("granite") else "llama")
     head_width = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{kind}"])
     _describe_network(writer, config, head_width)
     _describe_tokenizer(writer, folder, config["vocab_size"])
     chat = ChatFormat(folder)
@@ -41,8 +47,8 @@ def write_gguf(folder: Path, target: Path, chat_template: str | None = None, ada
             # transformers pairs the two halves of a head for rotary positions; llama.cpp pairs neighbours.
             numbers = numbers.reshape(-1, 2, head_width // 2, numbers.shape[1]).swapaxes(1, 2).reshape(numbers.shape)
         is_in_blocks = numbers.ndim == 2 and numbers.shape[1] % _Q8_BLOCK == 0
-        kind = gguf.GGMLQuantizationType.Q8_0 if is_in_blocks else gguf.GGMLQuantizationType.F32
-        writer.add_tensor(str(names.get_name(name, [".weight"])), gguf.quantize(numbers, kind), raw_dtype=kind)
+        stored = gguf.GGMLQuantizationType[kind if is_in_blocks else "F32"]
+        writer.add_tensor(str(names.get_name(name, [".weight"])), gguf.quantize(numbers, stored), raw_dtype=stored)
     try:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
@@ -75,7 +81,6 @@ def _llama_tensors(tensors: Iterator[tuple[str, Tensor]]) -> Iterator[tuple[str,
 
 
 def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any], head_width: int) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
