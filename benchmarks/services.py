@@ -71,7 +71,7 @@ def server_for(setup: str, service: Path, work: Path, llama_server: str) -> Iter
     elif setup == "llama.cpp":
         if not (weights := trained(examples, work / name) / GGUF_FILE).exists():
             export(weights.parent)
-        with running(llama_server, weights, int(os.environ.get("COURSE_THREADS") or -1), slots=AT_ONCE) as port:
+        with running(llama_server, weights, int(os.environ.get("COURSE_THREADS") or -1), slots=1) as port:
             yield f"http://127.0.0.1:{port}/v1"
     else:
         with course_serve("--adapter", str(trained(examples, work / name)), COURSE_MODEL="") as address:
@@ -88,7 +88,8 @@ def measure(setup: str, service: Path, work: Path, options: argparse.Namespace) 
             server_for(setup, service, work, options.llama_server) as address,
             kept.open("a", encoding="utf-8") as file,
         ):
-            for one in score(checks_left, client_for(address), "any", AT_ONCE):
+            at_once = 1 if setup == "llama.cpp" else AT_ONCE  # Each of its slots would read a conversation anew.
+            for one in score(checks_left, client_for(address), "any", at_once):
                 scored.append(one)
                 print(json.dumps(one.reply), file=file, flush=True)
     first, second = halves(scored)
