@@ -105,6 +105,5 @@ def _of_talk(pieces: list[bytes], values: Mentions, facts: list[str]) -> list[Pa
     for at, part in enumerate(parts):
         if part == Part.WORDING and (ahead := [start - at for start in starts_of_facts if start > at]):
             parts[at] = Part.LEADS_TO_FACT if ahead[0] <= _LEAD_TOKENS else Part.BEFORE_FACT
-    if parts[0] != Part.VALUE:
-        parts[0] = Part.FIRST_WORD
+    parts[0] = Part.FIRST_WORD  # A value too, or replies that begin with one would win over likelier ones.
     return parts

@@ -7,7 +7,7 @@ from pathlib import Path
 from course.errors import CourseError
 
 BASE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-SHIPPED_ADAPTER = Path(__file__).parents[1] / "worlds" / "flights" / "adapter"
+STARTING_ADAPTER = Path(__file__).with_name("starter") / "adapter"
 
 
 @dataclass(frozen=True, kw_only=True)

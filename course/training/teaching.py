@@ -19,7 +19,7 @@ from course.training.batches import LONGEST_EPISODE, Batch, pack
 from course.training.emphasis import EmphaticTrainer, encode
 from course.training.examples import Example, Faults, Json
 from course.training.questions import Questions
-from course.training.recipe import BASE_MODEL, SHIPPED_ADAPTER, Recipe
+from course.training.recipe import BASE_MODEL, STARTING_ADAPTER, Recipe
 from course.training.refinements import Refinements
 from course.training.swaps import Swaps
 from course.training.trainer import train_on
@@ -51,15 +51,16 @@ class Teaching:
     ) -> None:
         """With `start`, it teaches a copy of that adapter more, and more gently.
 
-        Examples that do not fill the budget cannot teach a model to copy and to ask. The flight agent has learnt both,
-        so they start from its adapter, if they have its base.
+        Without one, the default base starts from the starting adapter.
         """
         self.held_out, self.learnt = _split([example for example in examples if example.replies])
         if not is_hub_name(base):
             base = str(fetch_model(base).absolute())  # The adapter records it, and may be used from any folder.
         recipe = Recipe(steps=1, tools=_taught_tools(self.learnt), base=base, batch_tokens=_BATCH_TOKENS)
+        self.start = start = start or (read_adapter(STARTING_ADAPTER) if base == BASE_MODEL else None)
         if start:
-            recipe = replace(recipe, tools=list(dict.fromkeys([*start.tools, *recipe.tools])))
+            tools = list(dict.fromkeys([*start.tools, *recipe.tools]))
+            recipe = replace(recipe, tools=tools, rank=start.rank, learning_rate=recipe.learning_rate / 2)
         self._chat = ChatFormat(fetch_model(base), recipe.tools)
         faults = Faults()
         self.cut_short: list[Example] = []
@@ -71,13 +72,7 @@ class Teaching:
         faults.refuse_any()
         sample = Random(0).sample(self.learnt, min(len(self.learnt), _SAMPLE_FOR_VARIETY))
         self._questions, self._refinements, self._swaps = Questions(sample), Refinements(sample), Swaps(sample)
-        wanted, affordable = self._wanted_and_affordable_steps()
-        if not start and wanted < affordable and base == BASE_MODEL:
-            start = read_adapter(SHIPPED_ADAPTER)
-        if start:
-            recipe = replace(recipe, rank=start.rank, learning_rate=recipe.learning_rate / 2)
-        self.start = start
-        self.recipe = replace(recipe, steps=round(min(wanted, affordable)) if steps is None else steps)
+        self.recipe = replace(recipe, steps=self._steps() if steps is None else steps)
 
     def train(self, parts: Any, folder: str | os.PathLike[str]) -> Generator[list[float], None, None]:
         """As `train`, of whose `parts` it needs `adapted` and `train_step`."""
@@ -112,11 +107,11 @@ class Teaching:
     def _batches(self, conversations: Iterator[list[_Encoded]]) -> Iterator[Batch]:
         return pack(conversations, _BATCH_TOKENS, whole=True)
 
-    def _wanted_and_affordable_steps(self) -> tuple[float, float]:
+    def _steps(self) -> int:
         count = min(len(self.learnt), _SAMPLE_FOR_LENGTH)
         sizes = [len(batch.ids) for batch in self._batches(itertools.islice(self._conversations(), count))]
         in_a_pass = len(sizes) * len(self.learnt) / count
-        return max(_MOST_PASSES * in_a_pass, _FEWEST_STEPS), TOKEN_BUDGET * len(sizes) / sum(sizes)
+        return round(min(max(_MOST_PASSES * in_a_pass, _FEWEST_STEPS), TOKEN_BUDGET * len(sizes) / sum(sizes)))
 
     def _fitted(self, example: Example) -> Example:
         """The example itself or, if it is too long to train on, as many of its turns as fit."""

@@ -1,4 +1,4 @@
-"""The command that rebuilds the shipped adapter, from start to end on a tiny network."""
+"""The command that rebuilds the shipped adapters, from start to end on a tiny network."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast
 
 from course.model.adapters import read_adapter
+from course.training.starter import training as starter
 from course.worlds.flights import agent
 from course.worlds.flights.toolbox import TOOLS
 from grader.lessons import shipped_adapter
@@ -42,6 +43,14 @@ def test_each_round_goes_on_from_the_last_and_the_result_is_shipped(base, tmp_pa
     shipped_adapter.main(["--work", str(tmp_path / "last"), "--after", "3", str(tmp_path / "all" / "round_3")])
     assert [path.name for path in (tmp_path / "last").iterdir()] == ["round_4"]
     assert read_adapter(tmp_path / "shipped").digest == digests[3]
+
+
+def test_the_starting_adapter_is_shipped_with_no_tools_of_its_own(base, tmp_path, monkeypatch):
+    monkeypatch.setattr(starter, "RECIPE", replace(starter.RECIPE, steps=2, base=str(base)))
+    monkeypatch.setattr(shipped_adapter, "STARTING_ADAPTER", tmp_path / "shipped")
+    shipped_adapter.main(["--work", str(tmp_path), "--starter"])
+    shipped = read_adapter(tmp_path / "shipped")
+    assert shipped.digest == read_adapter(tmp_path / "starter").digest and not shipped.tools
 
 
 @pytest.mark.parametrize(("after", "says"), [(["4", "."], "2"), (["2", "nowhere"], "nowhere")])

@@ -13,7 +13,7 @@ from course.training import Recipe, teaching, trainer
 from course.training.batches import pack
 from course.training.emphasis import EmphaticTrainer, Part, encode
 from course.training.examples import read_examples
-from course.training.recipe import SHIPPED_ADAPTER
+from course.training.recipe import STARTING_ADAPTER
 from course.training.teaching import Teaching
 from course_cli.main import main
 from grader.engine.catalog import References
@@ -105,15 +105,12 @@ def test_the_length_follows_the_examples_up_to_a_budget(plan, monkeypatch):
 
 
 @pytest.mark.model
-def test_only_examples_that_do_not_fill_the_budget_start_from_the_flight_agent(tmp_path, plan, monkeypatch):
+def test_the_default_base_starts_from_the_starting_adapter_and_takes_none_of_its_tools(tmp_path, plan):
     conversations = [conversation(number) for number in range(len(TITLES))]
-    examples = read_examples(write(tmp_path / "few", *conversations))
-    few = Teaching(examples)
-    assert (few.start.folder, sorted(few.recipe.tools)) == (SHIPPED_ADAPTER, ["find", "order"])
-    assert plan(*conversations).start is None  # It has another base.
-    monkeypatch.setattr(teaching, "TOKEN_BUDGET", 1000)
-    many = Teaching(examples)
-    assert (many.start, many.recipe.learning_rate) == (None, 2 * few.recipe.learning_rate)
+    default = Teaching(read_examples(write(tmp_path / "few", *conversations)))
+    assert (default.start.folder, sorted(default.recipe.tools)) == (STARTING_ADAPTER, ["find", "order"])
+    other = plan(*conversations)
+    assert (other.start, other.recipe.learning_rate) == (None, 2 * default.recipe.learning_rate)
 
 
 def test_a_long_conversation_is_learnt_as_far_as_it_fits(plan):

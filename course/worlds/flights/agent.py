@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from course import connect
@@ -9,7 +10,7 @@ from course.agent.asking import asker
 from course.agent.chat import Chat
 from course.agent.messages import Message
 from course.agent.parts import Parts
-from course.training.recipe import BASE_MODEL, SHIPPED_ADAPTER as SHIPPED_ADAPTER, Recipe
+from course.training.recipe import BASE_MODEL, Recipe
 from course.worlds.flights.airline import Airline
 from course.worlds.flights.episodes import flight_script
 from course.worlds.flights.toolbox import SYSTEM, TOOLS, ChooseSeat, flight_toolbox
@@ -17,6 +18,7 @@ from course.worlds.flights.toolbox import SYSTEM, TOOLS, ChooseSeat, flight_tool
 if TYPE_CHECKING:
     from course.model.clients.connection import Connection
 
+SHIPPED_ADAPTER = Path(__file__).with_name("adapter")
 # Five minutes of training leave no time to learn how a booking is moved.
 LESSON_RECIPE = Recipe(steps=140, tools=tuple(tool for tool in TOOLS if tool != "change_flight"))
 # A trained model needs no instructions, schemas or examples.

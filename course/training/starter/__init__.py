@@ -1,0 +1,1 @@
+"""The starting adapter, and the made-up services on which it learnt what every service needs."""
