@@ -715,8 +715,8 @@ for _ in range(4):
 #
 # `Teaching` also chooses the number of steps, and counts a call's tokens and a fact's for more than mere wording. It
 # leaves out a tenth of the examples, as `teaching.held_out`. The adapter and the step are yours, from lesson 17.
-# With so few examples, training starts from the weights of lesson 16's flight agent, which has already learnt to copy
-# and to ask. Reusing what was learnt on one task for another is called **transfer learning**.
+# Its weights do not start from nothing. The course ships a **starting adapter**, which has practised copying, asking
+# and reading results at 24 made-up services. Reusing what was learnt on one task for another is **transfer learning**.
 #
 # **This takes about three minutes** on two cores. If you interrupt it, run it again to go on. Whenever the examples
 # change, they get a new file and the adapter a new folder, so nothing is overwritten.
