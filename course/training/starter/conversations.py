@@ -124,7 +124,11 @@ class _Conversation:
             if self._chance(0.4):
                 self._ask()
         if self._service.needs and self._chance(0.08):
-            self._branch(lambda it: it._run_search(it._refined()) and it._ask())
+            self._branch(_Conversation._search_again)
+
+    def _search_again(self) -> None:
+        if self._run_search(self._refined()):
+            self._ask()
 
     def _ask(self) -> None:
         lacking = [name for name in self._service.facts if name not in self._row and self._words.fields[name].words]
@@ -197,7 +201,7 @@ class _Conversation:
             self._result({"error": (error := self._words.error())})
             self._reply("failed", value=error)
         elif (movable := [name for name in ("time", "day") if name in arguments]) and self._chance(0.12):
-            instead = {movable[0]: self._words.draw(movable[0])}
+            instead: Values = {movable[0]: self._words.draw(movable[0])}
             self._result({"error": "not available", "alternative": instead})
             self._reply("offers_instead", details=self._words.details(instead))
             self._carry_out(act, arguments | instead, is_agreed=True)
