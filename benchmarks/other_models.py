@@ -56,7 +56,7 @@ def variables_for(setup: str, llama_server: str, gguf: Path | None) -> Iterator[
 
         with tempfile.TemporaryDirectory() as scratch:
             if gguf is None:
-                write_gguf(fetch_model(), gguf := Path(scratch) / "model.gguf", kind="Q8_0")
+                write_gguf(fetch_model(), gguf := Path(scratch) / "model.gguf", q8=True)
             with running(llama_server, gguf, int(os.environ.get("COURSE_THREADS") or -1), slots=1) as port:
                 yield {"COURSE_BASE_URL": f"http://127.0.0.1:{port}/v1"}
     else:

@@ -30,7 +30,7 @@ class Peer:
         elif not is_plain_llama(read_config(folder).fields):
             self.note = "not measured, as the course cannot convert this kind of network."
         else:
-            write_gguf(folder, self._weights, kind="Q8_0")
+            write_gguf(folder, self._weights, q8=True)
             self.note = "Q8_0 weights, four slots, prompt cache on, no grammar."
 
     def __enter__(self) -> Self:

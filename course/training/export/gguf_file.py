@@ -22,18 +22,19 @@ _Q8_BLOCK = 32
 
 
 def write_gguf(
-    folder: Path, target: Path, chat_template: str | None = None, adapter: Adapter | None = None, *, kind: str = "F16"
+    folder: Path, target: Path, chat_template: str | None = None, adapter: Adapter | None = None, *, q8: bool = False
 ) -> None:
     """`folder` holds the base model, into which the adapter is merged. Without a template, the base's own is kept.
 
-    `kind` is llama.cpp's name for the matrices' numbers. "Q8_0" takes half the room, and changes some replies.
+    Weights are in 32 bits. With `q8` they take a quarter of the room, and some replies change. 16 bits would make
+    conda-forge's llama.cpp half as quick as either.
     """
     config = read_config(folder).fields
     if not is_plain_llama(config):
         raise CourseError(f"The course exports networks such as SmolLM2 and Granite 4, and {folder} holds another.")
     writer = gguf.GGUFWriter(target, "granite" if config["model_type"].startswith("granite") else "llama")
     head_width = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
-    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{kind}"])
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0 if q8 else gguf.LlamaFileType.ALL_F32)
     _describe_network(writer, config, head_width)
     _describe_tokenizer(writer, folder, config["vocab_size"])
     chat = ChatFormat(folder)
@@ -47,8 +48,8 @@ def write_gguf(
             # transformers pairs the two halves of a head for rotary positions; llama.cpp pairs neighbours.
             numbers = numbers.reshape(-1, 2, head_width // 2, numbers.shape[1]).swapaxes(1, 2).reshape(numbers.shape)
         is_in_blocks = numbers.ndim == 2 and numbers.shape[1] % _Q8_BLOCK == 0
-        stored = gguf.GGMLQuantizationType[kind if is_in_blocks else "F32"]
-        writer.add_tensor(str(names.get_name(name, [".weight"])), gguf.quantize(numbers, stored), raw_dtype=stored)
+        kind = gguf.GGMLQuantizationType.Q8_0 if q8 and is_in_blocks else gguf.GGMLQuantizationType.F32
+        writer.add_tensor(str(names.get_name(name, [".weight"])), gguf.quantize(numbers, kind), raw_dtype=kind)
     try:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
