@@ -66,7 +66,7 @@ def test_the_file_has_pefts_merged_weights_and_the_template(base, adapter):
     file = gguf.GGUFReader(adapter / "model.gguf")
     [up] = (tensor for tensor in file.tensors if tensor.name == "blk.1.ffn_up.weight")
     wanted = merged.get_submodule(UP).weight.detach().numpy()
-    np.testing.assert_allclose(gguf.dequantize(up.data, up.tensor_type), wanted, atol=abs(wanted).max() / 2000)
+    np.testing.assert_allclose(up.data, wanted, atol=1e-5)
     assert file.fields["tokenizer.chat_template"].contents() == Templates(base, ["find"]).jinja()
     modelfile = (adapter / "Modelfile").read_text(encoding="utf-8")
     assert modelfile.startswith("FROM ./model.gguf\n")
