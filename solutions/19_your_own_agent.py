@@ -715,21 +715,23 @@ for _ in range(4):
 #
 # `Teaching` also chooses the number of steps, and counts a call's tokens and a fact's for more than mere wording. It
 # leaves out a tenth of the examples, as `teaching.held_out`. The adapter and the step are yours, from lesson 17.
-# Its weights do not start from nothing. The course ships a **starting adapter**, which has practised copying, asking
-# and reading results at 24 made-up services. Reusing what was learnt on one task for another is **transfer learning**.
+# Training starts from the weights of lesson 16's flight agent, which has already learnt to copy, and to let a tool say
+# what is missing. Reusing what was learnt on one task for another is called **transfer learning**. Without `start`, it
+# would begin with the course's starting adapter, which has practised longer talks about long results.
 #
 # **This takes about three minutes** on two cores. If you interrupt it, run it again to go on. Whenever the examples
 # change, they get a new file and the adapter a new folder, so nothing is overwritten.
 
 # %% tags=["live"] minutes=4
-from course.training import BASE_MODEL, Teaching, read_examples
+from course.training import BASE_MODEL, Teaching, read_adapter, read_examples
 from course.views import watch
+from course.worlds.flights.agent import SHIPPED_ADAPTER
 
 load_model().free_memory()  # The baseline's model.
 FILE = save_examples(examples, Path(f"my_desks/{NAME}.jsonl"))
 FOLDER = f"my_adapters/{FILE.stem}"
 STEPS = None  # To set a number of your own, name another FOLDER too.
-teaching = Teaching(read_examples(FILE), steps=STEPS)
+teaching = Teaching(read_examples(FILE), start=read_adapter(SHIPPED_ADAPTER), steps=STEPS)
 watch(teaching.train(mine, FOLDER), teaching.recipe.steps)
 
 # %% tags=["live"] minutes=3
