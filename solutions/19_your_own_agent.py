@@ -725,7 +725,7 @@ for _ in range(4):
 # %% tags=["live"] minutes=4
 from course.training import BASE_MODEL, Teaching, read_adapter, read_examples
 from course.views import watch
-from course.worlds.flights.agent import SHIPPED_ADAPTER
+from course.worlds.flights import SHIPPED_ADAPTER
 
 load_model().free_memory()  # The baseline's model.
 FILE = save_examples(examples, Path(f"my_desks/{NAME}.jsonl"))

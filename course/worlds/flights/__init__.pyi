@@ -1,5 +1,6 @@
 from .agent import (
     LESSON_RECIPE as LESSON_RECIPE,
+    SHIPPED_ADAPTER as SHIPPED_ADAPTER,
     TRAINED_PREAMBLE as TRAINED_PREAMBLE,
     connect_trained as connect_trained,
     flight_chat as flight_chat,
