@@ -12,6 +12,7 @@ import torch
 from course.errors import CourseError
 from course.model.adapters import save_adapter
 from course.model.chat.format import ChatFormat
+from course.training.export.gguf_file import write_gguf
 from course.training.export.templates import Templates
 from course_cli.main import main
 from tests.model import styles
@@ -57,6 +58,15 @@ def test_a_template_that_cannot_be_matched_is_refused(tmp_path):
     save_tiny_model(tmp_path, tokenizer=styles.gemma())
     with pytest.raises(CourseError, match="cannot be exported"):
         Templates(tmp_path)
+
+
+def test_eight_bits_keep_a_weight_to_within_their_rounding(base, tmp_path):
+    weights = {}
+    for q8 in (False, True):
+        write_gguf(base, tmp_path / f"{q8}.gguf", q8=q8)
+        [up] = (it for it in gguf.GGUFReader(tmp_path / f"{q8}.gguf").tensors if it.name == "blk.1.ffn_up.weight")
+        weights[up.tensor_type.name] = gguf.dequantize(up.data, up.tensor_type)
+    np.testing.assert_allclose(weights["Q8_0"], weights["F32"], atol=abs(weights["F32"]).max() / 200)
 
 
 def test_the_file_has_pefts_merged_weights_and_the_template(base, adapter):
